@@ -1,0 +1,32 @@
+/** What went wrong, in a form that programs can rely on. The message is for people. */
+export type ErrorCode =
+  | 'bad-option'
+  | 'bad-csv'
+  | 'bad-data'
+  | 'bad-cell'
+  | 'ambiguous'
+  | 'missing-column'
+  | 'too-large'
+  | 'wrong-task'
+  | 'diverged'
+  | 'bad-model'
+  | 'newer-model'
+  | 'aborted'
+  | 'file';
+
+/** Every failure that a caller's input can cause. */
+export class NonetError extends Error {
+  override readonly name = 'NonetError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** A user's value as it appears in a message: quoted, short and on one line. */
+export function quote(value: unknown): string {
+  const text = String(value);
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 57)}...` : text);
+}
