@@ -1,0 +1,84 @@
+import { measuresOf, provenBy, type Readings, textOf } from './cells.js';
+import type { Cell, Column, DateOrder, Table } from './table.js';
+
+/** In the order of `readDate`'s readings. */
+const ORDERS = ['dmy', 'mdy'] as const;
+const DAY = 86_400_000;
+const MONTHS = 'january february march april may june july august september october november december'.split(' ');
+
+const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
+const TIME =
+  /(?:t|,? (?:at )?)(\d\d?)(?=:| ?[ap]\.?m)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([-+])([01]?\d):?([0-5]\d)?)?(?: \(.*\))?$/;
+const YEAR_FIRST = /^(\d{4})([-/.]?)(\d\d?|[a-z]+)(?:\2(\d\d?))?$/;
+const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})$/;
+const DAY_MONTH_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?(?: of)?[-/ ]?([a-z]+)\.?,?[-/ ]?(\d\d|\d{4})$/;
+const MONTH_NAME_DAY = /^([a-z]+)\.?[-/ ](\d\d?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(\d\d|\d{4})$/;
+const MONTH_YEAR = /^([a-z]+\.?|\d\d?(?=[-/])),?[-/ ](\d{4})$/;
+
+/** Milliseconds from 1970 to the start of a day, or NaN if the calendar has no such day. */
+function midnight(year: string, month: string, day = '1'): number {
+  const name = month.replace('.', '');
+  const index = name.length > 2 ? MONTHS.findIndex((full) => full.startsWith(name)) : +name - 1;
+  // Two-digit years are 1969 to 2068, as in POSIX.
+  const fullYear = year.length > 2 ? +year : +year + (+year < 69 ? 2000 : 1900);
+  const time = Date.UTC(fullYear, index, +day);
+  return fullYear > 99 && new Date(time).getUTCMonth() === index ? time : NaN;
+}
+
+/** Milliseconds from midnight UTC, or NaN if no clock shows it. */
+function timeOfDay([, hour, minute = '0', second = '0', half, sign, zoneHours, zoneMinutes = '0']: string[]): number {
+  const hours = half ? (+hour % 12) + (half === 'p' ? 12 : 0) : +hour;
+  const zone = sign ? +`${sign}1` * (+zoneHours * 60 + +zoneMinutes) : 0;
+  const time = Math.round(((hours * 60 + +minute) * 60 + +second) * 1000);
+  return time > DAY || (half && +hour > 12) ? NaN : time - zone * 60_000;
+}
+
+/** The start of a day that can be read in one way only. */
+function certainMidnight(date: string): number {
+  let parts = YEAR_FIRST.exec(date);
+  // Without separators, only all eight digits make a date.
+  if (parts) return parts[2] || date.length === 8 ? midnight(parts[1], parts[3], parts[4]) : NaN;
+  parts = DAY_MONTH_NAME.exec(date);
+  if (parts) return midnight(parts[3], parts[2], parts[1]);
+  parts = MONTH_NAME_DAY.exec(date);
+  if (parts) return midnight(parts[3], parts[1], parts[2]);
+  parts = MONTH_YEAR.exec(date);
+  return parts ? midnight(parts[2], parts[1]) : NaN;
+}
+
+/** A cell's days since 1970 if the day comes before the month, and if it comes after. */
+export function readDate(cell: Cell): Readings {
+  if (cell instanceof Date) return [+cell / DAY, +cell / DAY];
+  // No date is this long, and the cut bounds the work on a cell of prose.
+  const text = textOf(cell).slice(0, 100).toLowerCase().replace(/\s+/g, ' ').replace(WEEKDAY, '');
+  const clock = TIME.exec(text);
+  const date = text.slice(0, clock?.index);
+  const time = clock ? timeOfDay(clock) : 0;
+  const parts = YEAR_LAST.exec(date);
+  const dayFirst = parts ? midnight(parts[4], parts[3], parts[1]) : certainMidnight(date);
+  const monthFirst = parts ? midnight(parts[4], parts[1], parts[3]) : dayFirst;
+  return [(dayFirst + time) / DAY, (monthFirst + time) / DAY];
+}
+
+/** The order of day and month that the option or the column's own dates give. */
+export function dateOrderOf(column: Column, table: Table): DateOrder | undefined {
+  if (table.source?.dateOrder) return table.source.dateOrder;
+  const proven = provenBy(column.values, readDate, ORDERS);
+  return proven.length === 1 ? proven[0] : undefined;
+}
+
+/** A column's days since 1970-01-01 UTC, with the time of day as a fraction and NaN for gaps. */
+export function daysOf(column: Column, table: Table, fallback?: DateOrder): Float64Array {
+  const stated = table.source?.dateOrder;
+  const readAsStated = (cell: Cell): Readings => [readDate(cell)[stated === 'dmy' ? 0 : 1], NaN];
+  return measuresOf(column, table, {
+    read: stated ? readAsStated : readDate,
+    choose: () => {
+      // A column that proves both orders is beyond the fallback's help.
+      const [order = fallback, rival] = provenBy(column.values, readDate, ORDERS);
+      return order && !rival ? ORDERS.indexOf(order) : -1;
+    },
+    expected: stated ? `a date in ${stated} order` : 'a date',
+    doubt: 'could have the day or the month first: set dateOrder (--date-order) to dmy or mdy, or write year-month-day',
+  });
+}

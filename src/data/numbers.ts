@@ -1,0 +1,55 @@
+import { measuresOf, provenBy, type Readings, textOf } from './cells.js';
+import type { Cell, Column, Table } from './table.js';
+
+/** In the order of `readNumber`'s readings. */
+export const DECIMAL_MARKS = ['.', ','] as const;
+
+// Most cells: a whole number, or a fraction whose mark cannot be a thousands separator.
+const PLAIN = /^-?\d+([.,](\d\d?|\d{4,}))?$/;
+const MONEY = '(?:[A-Z]{0,2}\\p{Sc}|USD|EUR|GBP|CHF)';
+const CURRENCY = new RegExp(`^([-+(]?)${MONEY}\\s?|\\s?${MONEY}(?=[-)]?$)`, 'u');
+const PARTS = /^([-+(]?)([\d.,][\d.,\s'’]*?)(e[-+]?\d+)?(\s?%)?([-)]?)$/i;
+/** The signs that may stand before and after a number, joined: 5, +5, then -5 or 5-, and (5). */
+const SIGNS: Record<string, string> = { '': '+', '+': '+', '-': '-', '()': '-' };
+const FULL_WIDTH = /[\uff01-\uff5e]/g;
+// Groups of three with one separator throughout; India groups by two before the last three.
+const GROUPED = /^[1-9](\d{0,2}(\D)\d{3}(\2\d{3})*|\d?(,\d\d)+,\d{3})$/;
+
+/** A cell's number if the decimal mark is a dot, and if it is a comma. */
+export function readNumber(cell: Cell): Readings {
+  if (typeof cell === 'number') return [cell, cell];
+  const text = textOf(cell);
+  if (PLAIN.test(text)) {
+    return text.includes(',') ? [NaN, +text.replace(',', '.')] : [+text, text.includes('.') ? NaN : +text];
+  }
+  const ascii = text.replace(FULL_WIDTH, (wide) => wide.normalize('NFKC')).replace(/[−–]/g, '-');
+  const parts = PARTS.exec(ascii.replace(CURRENCY, '$1'));
+  const sign = parts && SIGNS[parts[1] + parts[5]];
+  if (!sign) return [NaN, NaN];
+  const [, , digits, exponent, percent] = parts;
+  const under = (mark: string): number => {
+    const [whole, fraction = '0', extra] = digits.split(mark);
+    const valid = /^\d*$/.test(whole) || (!exponent && GROUPED.test(whole));
+    if (!valid || extra !== undefined || !(fraction || (whole && mark === '.'))) return NaN;
+    // Shifting the exponent rounds once, where dividing by 100 would round twice.
+    const power = +(exponent?.slice(1) ?? 0) - (percent ? 2 : 0);
+    return +`${sign}${whole.replace(/\D/g, '')}.${fraction}e${power}`;
+  };
+  return [under('.'), under(',')];
+}
+
+/** A column's numbers, with NaN for gaps. The result may be the column's own array: do not change it. */
+export function numbersOf(column: Column, table: Table): Float64Array {
+  const { values } = column;
+  if (values instanceof Float64Array && !values.includes(Infinity) && !values.includes(-Infinity)) return values;
+  return measuresOf(column, table, {
+    read: readNumber,
+    choose: () => {
+      const proven = provenBy(values, readNumber, DECIMAL_MARKS);
+      const mark = proven.length === 1 ? proven[0] : table.source ? table.source.decimal : '.';
+      return mark ? DECIMAL_MARKS.indexOf(mark) : -1;
+    },
+    expected: 'a finite number',
+    doubt: 'could have a decimal mark or a thousands separator: set decimal (--decimal) to "." or ","',
+  });
+}
