@@ -1,0 +1,25 @@
+import { sum } from './arrays.js';
+import { batchCount, type Spec } from './workloads.js';
+
+const weightsPerLayer = (sizes: readonly number[]) => sizes.slice(1).map((outputs, depth) => sizes[depth] * outputs);
+
+function multiplyAdds(spec: Spec): number {
+  switch (spec.kind) {
+    case 'train': {
+      // Each layer has a forward product and a weight gradient; all but the first also pass the error back.
+      const weights = weightsPerLayer(spec.sizes);
+      return spec.members * spec.epochs * batchCount(spec) * spec.batchSize * (3 * sum(weights) - weights[0]);
+    }
+    case 'predict':
+      return spec.members * spec.rows * sum(weightsPerLayer(spec.sizes));
+    case 'distances':
+      return spec.rows * (spec.allPairs ? (spec.rows - 1) / 2 : spec.centreCount) * spec.length;
+    case 'kmeans':
+      return spec.iterations * spec.rows * spec.centreCount * spec.length;
+  }
+}
+
+/** Counts only the matrix products that a run cannot do without: no activations, optimiser steps or padding. */
+export function usefulGflops(spec: Spec, runMs: number): number {
+  return (2 * multiplyAdds(spec)) / (runMs * 1e6);
+}

@@ -1,0 +1,44 @@
+/** Python only does the timing: the data goes to it and the result comes back, so the checks are everyone's. */
+import { runIsolated } from './isolation.js';
+import { type Layer, mergeMembers } from './nets.js';
+import { benchPath } from './paths.js';
+import { type Measurement, protocol } from './timing.js';
+import { checks, makeProblem, type Problem, specs, type Workload } from './workloads.js';
+
+/** Trained weights and biases per layer, or else one array. */
+type PythonResult = [Float32Array, Float32Array][] | Float32Array;
+
+function encodeArrays(_key: string, value: unknown): unknown {
+  if (!(value instanceof Float32Array)) return value;
+  return { float32: Buffer.from(value.buffer, value.byteOffset, value.byteLength).toString('base64') };
+}
+
+function decodeArrays(_key: string, value: unknown): unknown {
+  if (!(value instanceof Object && 'float32' in value)) return value;
+  return new Float32Array(new Uint8Array(Buffer.from(String(value.float32), 'base64')).buffer);
+}
+
+function mergedNet(problem: Problem): Layer[] | null {
+  return problem.kind === 'predict' && problem.layers.length === 2 ? mergeMembers(problem.layers) : null;
+}
+
+function check(problem: Problem, result: PythonResult): number {
+  if (problem.kind === 'train') {
+    const trained = result as Exclude<PythonResult, Float32Array>;
+    const layers = trained.map(([weights, biases], depth) => ({ ...problem.layers[depth], weights, biases }));
+    return checks.train(problem, { layers });
+  }
+  const values = result as Float32Array;
+  if (problem.kind === 'predict') return checks.predict(problem, values);
+  return problem.kind === 'distances' ? checks.distances(problem, values) : checks.kmeans(problem, values);
+}
+
+export function pythonRunner(python: string, adapter: string): (workload: Workload) => Measurement {
+  const command = [python, benchPath('peers/python/worker.py'), benchPath(adapter)];
+  return (workload) => {
+    const problem = makeProblem(specs[workload]);
+    const request = JSON.stringify({ protocol, problem: { ...problem, merged: mergedNet(problem) } }, encodeArrays);
+    const reply: { runMs: number; result: PythonResult } = JSON.parse(runIsolated(command, request), decodeArrays);
+    return { runMs: reply.runMs, check: check(problem, reply.result) };
+  };
+}
