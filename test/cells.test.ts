@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { isGap, labelKey } from '../src/data/cells.js';
-import { dateOrderOf, daysOf } from '../src/data/dates.js';
+import { dateOrderOf, daysOf, readDate } from '../src/data/dates.js';
 import { numbersOf } from '../src/data/numbers.js';
 import type { Cell, Column, Table } from '../src/data/table.js';
 import { kindOf } from '../src/table/kind.js';
@@ -161,6 +161,14 @@ describe('dates', () => {
     expect(dateOrderOf(...columnOf(['2/1/1970', '1970-01-13']))).toBeUndefined();
   });
 
+  test('the short cut for ISO dates agrees with the long way', () => {
+    const iso = fc.stringMatching(/^[012]\d{3}-[01]\d-[0-3]\d([T ][0-2]\d:[0-6]\d(:[0-6]\d(\.\d{1,4})?)?Z?)?$/);
+    const agrees = fc.property(iso, (text) => {
+      expect(readDate(text)).toEqual(readDate(` ${text}`));
+    });
+    fc.assert(agrees, { seed: 3, numRuns: 2000 });
+  });
+
   test('a Date and its ISO text agree to the bit', () => {
     const date = fc.date({ min: new Date('1000-01-01'), max: new Date('9999-01-01'), noInvalidDate: true });
     fc.assert(
@@ -191,6 +199,6 @@ describe('kinds', () => {
     ['one number far down', many(100_000, (row) => (row === 77_777 ? '1' : '')), 'number'],
     ['dates with a stray word', ['2020-01-01', '3/4/2020', new Date(0), 'soon'], 'date'],
   ])('%s', (_, values, kind) => {
-    expect(kindOf(...columnOf(values))).toBe(kind);
+    expect(kindOf({ name: 'x', values })).toBe(kind);
   });
 });

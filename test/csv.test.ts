@@ -1,11 +1,14 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { daysOf } from '../src/data/dates.js';
-import { numbersOf } from '../src/data/numbers.js';
-import { type CsvOptions, parseCsv } from '../src/table/csv.js';
+import { numbersOf, readNumber } from '../src/data/numbers.js';
+import { type Column, cellsAsGiven, type Table } from '../src/data/table.js';
+import { type CsvOptions, parseCsv, readCsv, readCsvBatches } from '../src/table/csv.js';
+import { readDigits } from '../src/table/csv-numbers.js';
+import { kindOf } from '../src/table/kind.js';
 
 const cellsOf = (text: string, options?: CsvOptions): Record<string, unknown[]> =>
-  Object.fromEntries(parseCsv(text, options).columns.map(({ name, values }) => [name, [...values]]));
+  Object.fromEntries(parseCsv(text, options).columns.map((column) => [column.name, [...cellsAsGiven(column)]]));
 
 function firstNumbers(text: string, options?: CsvOptions): number[] {
   const table = parseCsv(text, options);
@@ -51,6 +54,7 @@ describe('files as people save them', () => {
     ['Title\nland,2019,2020\nFR,1,2', { land: ['FR'], 2019: [1], 2020: [2] }],
     ['a, kg;b, m\n1,5;2,5', { 'a, kg': ['1,5'], 'b, m': ['2,5'] }],
     ['a,b\n"x ""y""\r\nz",5" nail', { a: ['x "y"\nz'], b: ['5" nail'] }],
+    ['a,b\n"Big" Joe, "x, ""y"""', { a: ['"Big" Joe'], b: ['x, "y"'] }],
     ['a,b\n', { a: [], b: [] }],
   ])('%j', (text, cells) => {
     expect(cellsOf(text)).toEqual(cells);
@@ -106,6 +110,10 @@ describe('refusals', () => {
     expect(parseCsv('brand,price\nEsso,2\nShell,3\nBP,2\nTotal,3').rows).toBe(4);
   });
 
+  test.each(['', '"', ';;'])('the separator %j', (separator) => {
+    expect(() => parseCsv('a,b', { separator })).toThrow(refusal('bad-option', /--separator/));
+  });
+
   test('too many columns', () => {
     const header = Array.from({ length: 5001 }, (_, index) => `c${index}`).join();
     expect(() => parseCsv(header)).toThrow(refusal('too-large', /5,001 columns/));
@@ -131,7 +139,7 @@ describe('numbers', () => {
     expect(cellsOf('a,b\n1,1\nNA,n/a\n2.5,\n007,2')).toEqual({ a: ['1', 'NA', '2.5', '007'], b: [1, NaN, NaN, 2] });
   });
 
-  test('a cell is stored as a number exactly when it would print back the same', () => {
+  test('a cell is given as a number exactly when it would print back the same', () => {
     const typed = fc.oneof(
       fc.stringMatching(/^-?[0159]{0,9}\.?0{0,7}[0159]{1,9}\.?$/),
       fc.double({ noNaN: true }).map(String),
@@ -157,6 +165,27 @@ describe('numbers', () => {
     expect(firstNumbers(text, options)).toEqual(numbers);
   });
 
+  test('numbers are held as numbers however they are spelt, and come back as typed', () => {
+    const cells = ['1.50', '-0.2500', '1,50', '007', '0.10000000000000001', '1.0e+03', '1E3', '$5', 'NA', '', '-'];
+    const [column] = parseCsv(`a;b\n${cells.join(';x\n')};x`).columns;
+    expect(column.values).toEqual(Float64Array.of(1.5, -0.25, 1.5, 7, 0.1, 1000, 1000, 5, NaN, NaN, NaN));
+    expect(cellsAsGiven(structuredClone(column))).toEqual(cells);
+  });
+
+  test('what the spelling means is not lost', () => {
+    const table = parseCsv('month,flag,word\n1970.10,1,none\n1970.01,none,-');
+    expect([...daysOf(table.columns[0], table)]).toEqual([273, 0]);
+    expect(cellsAsGiven(table.columns[1])).toEqual(['1', 'none']);
+    expect(kindOf(table.columns[2])).toBe('text');
+  });
+
+  test('the short cut for digits agrees with the long way', () => {
+    const agrees = fc.property(fc.stringMatching(/^-?[0179]{0,5}[.,]?[0179]{0,4}(\d{9,14})?$/), (cell) => {
+      expect(readDigits(cell) ?? readNumber(cell)).toEqual(readNumber(cell));
+    });
+    fc.assert(agrees, { seed: 4, numRuns: 3000 });
+  });
+
   test('a doubtful number is refused only when it is used', () => {
     const text = 'a;b\n7;x\n1.234;y';
     expect(cellsOf(text).a).toEqual(['7', '1.234']);
@@ -168,4 +197,95 @@ test('a stated date order binds every date', () => {
   const table = parseCsv('a,b\n2/1/1970,1/13/1970', { dateOrder: 'dmy' });
   expect([...daysOf(table.columns[0], table, 'mdy')]).toEqual([1]);
   expect(() => daysOf(table.columns[1], table)).toThrow(refusal('bad-cell', /line 2.*dmy/));
+});
+
+describe('streams', () => {
+  async function* cut(text: string, sizes = [10_000]): AsyncGenerator<string> {
+    for (let at = 0, turn = 0; at < text.length; turn++) {
+      const size = sizes[turn % sizes.length];
+      yield text.slice(at, at + size);
+      at += size;
+    }
+  }
+
+  async function* endless(start: string, repeated: string): AsyncGenerator<string> {
+    yield start;
+    for (;;) yield repeated;
+  }
+
+  async function batchesOf(chunks: AsyncIterable<string>): Promise<Table[]> {
+    const batches: Table[] = [];
+    for await (const batch of readCsvBatches(chunks)) batches.push(batch);
+    return batches;
+  }
+
+  type Read = (column: Column, table: Table) => Float64Array;
+  const firstColumn = (tables: Table[], read: Read): number[] =>
+    tables.flatMap((table) => [...read(table.columns[0], table)]);
+  const linesOf = (tables: Table[]): number[] => tables.flatMap((table) => [...(table.source?.lines ?? [])]);
+  const daysOrMdy: Read = (column, table) => daysOf(column, table, 'mdy');
+  const outcome = async (read: () => unknown): Promise<unknown> => Promise.resolve().then(read).catch(String);
+
+  test('any cutting gives the same table or the same error', async () => {
+    const unit = fc.constantFrom(...'a1.,;" \r\n', '\r\n', '"x\r\ny"', '1,2\n');
+    const sizes = fc.array(fc.integer({ min: 1, max: 9 }), { minLength: 1 });
+    const same = fc.asyncProperty(fc.string({ unit, maxLength: 20, size: 'max' }), sizes, async (text, cuts) => {
+      expect(await outcome(() => readCsv(cut(text, cuts)))).toEqual(await outcome(() => parseCsv(text)));
+    });
+    await fc.assert(same, { seed: 5, numRuns: 500 });
+  });
+
+  test("rows survive wherever the reader's own blocks end", async () => {
+    const rows = ' "x,\r\n ""y""" ,1.50\r\n\r"Big" Joe,2\r\uFEFFz,3\n';
+    for (let shift = 0; shift < rows.length; shift++) {
+      const table = await readCsv(cut(`a,b${' '.repeat(shift)}\n${rows.repeat(2_000)}`, [1, 4_099]));
+      expect(table.columns[0].values.join()).toBe(Array(2_000).fill('x,\n "y","Big" Joe,z').join());
+      expect(table.source?.lines.at(-1)).toBe(10_001);
+    }
+  });
+
+  test('batches add up to the table', async () => {
+    const text = `Title\n\na,b\n${Array.from({ length: 12_000 }, (_, row) => `${row}.50,"x\ny"\n\n`).join('')}`;
+    const batches = await batchesOf(cut(text));
+    expect(batches.map(({ rows }) => rows)).toEqual([5_000, 5_000, 2_000]);
+    expect(firstColumn(batches, numbersOf)).toEqual(firstNumbers(text));
+    expect(linesOf(batches)).toEqual(linesOf([parseCsv(text)]));
+  });
+
+  test('a header alone is one batch of no rows', async () => {
+    expect(await batchesOf(cut('a,b'))).toMatchObject([{ rows: 0, columns: [{ name: 'a' }, { name: 'b' }] }]);
+  });
+
+  test('totals are found across batches', async () => {
+    const text = `a,b\n${'x,1\n'.repeat(10_000)}Total,10000`;
+    await expect(batchesOf(cut(text))).rejects.toEqual(refusal('bad-csv', /line 10002 holds the totals/));
+  });
+
+  test.each<[string, string, Read]>([
+    ['an earlier decimal mark', `a;b\n2,5;x\n${'1.234;x\n'.repeat(12_000)}`, numbersOf],
+    ["another column's mark", `a;b\n1;2,5\n${'1,234;1\n'.repeat(12_000)}`, numbersOf],
+    ['a later decimal mark', `a,b\n${'"1,234",x\n'.repeat(12_000)}"2,5",x`, numbersOf],
+    ['an earlier order', `a\n13/1/1970\n${'2/1/1970\n'.repeat(12_000)}`, daysOrMdy],
+    ['a later order', `a\n${'2/1/1970\n'.repeat(12_000)}13/1/1970`, daysOrMdy],
+    ['a late order that bears out the fallback', `a\n${'2/1/1970\n'.repeat(51_000)}1/13/1970`, daysOrMdy],
+  ])('%s holds for every batch', async (_, text, read) => {
+    expect(firstColumn(await batchesOf(cut(text)), read).join()).toBe(firstColumn([parseCsv(text)], read).join());
+  });
+
+  test.each<[string, string, Read]>([
+    ['a decimal mark', `a,b\n${'"1,234",x\n'.repeat(51_000)}"2,5",x`, numbersOf],
+    ["another column's mark", `a,b\n${'1.234,1\n'.repeat(51_000)}1,"2,5"`, numbersOf],
+    ['an order', `a\n${'2/1/1970\n'.repeat(51_000)}13/1/1970`, daysOrMdy],
+    ['a second order', `a\n13/1/1970\n${'2/1/1970\n'.repeat(51_000)}1/13/1970`, daysOrMdy],
+  ])('%s that comes too late is an error once the column is used', async (_, text, read) => {
+    const batches = await batchesOf(cut(text));
+    expect(() => firstColumn(batches, read)).toThrow(refusal('ambiguous', /line 5100\d.*column "a".*--d/));
+  });
+
+  test('a row that never ends is refused', async () => {
+    const unclosed = endless('a,b\n1,2\n3,"x\n', '4,5\n'.repeat(50));
+    await expect(batchesOf(unclosed)).rejects.toEqual(refusal('bad-csv', /column 2 on line 3/));
+    const unbroken = endless('a,b\n1,2\n', 'x'.repeat(200));
+    await expect(batchesOf(unbroken)).rejects.toEqual(refusal('too-large', /line 3/));
+  });
 });

@@ -1,5 +1,5 @@
 import { NonetError, quote } from '../core/error.js';
-import { type Cell, type Column, placeOf, type Table } from './table.js';
+import { type Cell, type Column, cellsAsGiven, placeOf, type Shown, type Table } from './table.js';
 
 const GAP = /^(|#?n\/?a|n\.a\.?|-?nan|nat|null|undefined|\?|\\n|<na>|\((null|blank)\))$/i;
 const NO_MEASURE = /^(none|nil|missing|[-–—.]+)$/i;
@@ -29,14 +29,40 @@ export function labelKey(cell: Cell): string {
 export type Readings = readonly [number, number];
 export type Reader = (cell: Cell) => Readings;
 
-/** The conventions that some cell proves, because the rival cannot read it: none, one or both. */
-export function provenBy<T>(cells: Iterable<Cell>, read: Reader, conventions: readonly [T, T]): T[] {
-  const proven = new Set<T>();
-  for (const cell of cells) {
-    const [first, second] = read(cell);
-    if (Number.isNaN(first) !== Number.isNaN(second)) proven.add(conventions[Number.isNaN(first) ? 1 : 0]);
-  }
-  return [...proven];
+export function isRead(readings: Readings): boolean {
+  return !(Number.isNaN(readings[0]) && Number.isNaN(readings[1]));
+}
+
+export function isTwofold(readings: Readings): boolean {
+  return Math.abs(readings[0] - readings[1]) > 0;
+}
+
+/** The convention that a cell proves, because the rival cannot read it. */
+export function proofOf<T>(readings: Readings, conventions: readonly [T, T]): T | undefined {
+  const failsFirst = Number.isNaN(readings[0]);
+  return failsFirst === Number.isNaN(readings[1]) ? undefined : conventions[failsFirst ? 1 : 0];
+}
+
+/** The conventions that some cell of a column proves: none, one or both. */
+export function provenBy<T>(column: Column, read: Reader, conventions: readonly [T, T]): T[] {
+  const proven = new Set<T | undefined>();
+  for (const cell of cellsAsGiven(column)) proven.add(proofOf(read(cell), conventions));
+  return conventions.filter((convention) => proven.has(convention));
+}
+
+/** The one convention that is proven, or the fallback if none is. Proof of both is beyond a fallback's help. */
+export function soleOf<T>(proven: readonly T[], fallback?: T): T | undefined {
+  return proven.length > 1 ? undefined : (proven[0] ?? fallback);
+}
+
+/** Refuses a batch that overturns the way in which earlier ones were read. */
+export function checkUnchanged<T>(column: Column, table: Table, shown: Shown<T>, doubt: string, fallback?: T): void {
+  if (soleOf(shown.now, fallback) === soleOf(shown.earlier, fallback)) return;
+  const place = placeOf(table, table.rows - 1);
+  throw new NonetError(
+    'ambiguous',
+    `by ${place}, earlier cells of column ${quote(column.name)} turn out to be ones that ${doubt}`,
+  );
 }
 
 /** How to read one kind of measure. */
@@ -52,20 +78,21 @@ export interface Measure {
 
 /** A column's numbers or dates, with NaN for gaps. */
 export function measuresOf(column: Column, table: Table, { read, choose, expected, doubt }: Measure): Float64Array {
-  const values = new Float64Array(column.values.length);
+  const cells = cellsAsGiven(column);
+  const values = new Float64Array(cells.length);
   let choice: number | undefined;
   const refuse = (code: 'ambiguous' | 'bad-cell', row: number, why: string): never => {
-    const value = quote(textOf(column.values[row]));
+    const value = quote(textOf(cells[row]));
     throw new NonetError(code, `column ${quote(column.name)} has ${value} at ${placeOf(table, row)}, which ${why}`);
   };
   for (let row = 0; row < values.length; row++) {
-    const readings = read(column.values[row]);
+    const readings = read(cells[row]);
     let value = readings[Number.isNaN(readings[0]) ? 1 : 0];
-    if (Math.abs(readings[0] - readings[1]) > 0) {
+    if (isTwofold(readings)) {
       choice ??= choose();
       value = readings[choice] ?? refuse('ambiguous', row, doubt);
     }
-    if (!Number.isFinite(value) && !isMeasureGap(column.values[row])) refuse('bad-cell', row, `is not ${expected}`);
+    if (!Number.isFinite(value) && !isMeasureGap(cells[row])) refuse('bad-cell', row, `is not ${expected}`);
     values[row] = value;
   }
   return values;

@@ -1,11 +1,16 @@
-import { measuresOf, provenBy, type Readings, textOf } from './cells.js';
+import { checkUnchanged, measuresOf, provenBy, type Readings, soleOf, textOf } from './cells.js';
 import type { Cell, Column, DateOrder, Table } from './table.js';
 
 /** In the order of `readDate`'s readings. */
-const ORDERS = ['dmy', 'mdy'] as const;
+export const DATE_ORDERS = ['dmy', 'mdy'] as const;
+const DOUBT =
+  'could have the day or the month first: set dateOrder (--date-order) to dmy or mdy, or write year-month-day';
 const DAY = 86_400_000;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
+// Only days that every month has: `Date.parse` would roll 30 February over into March.
+const ISO =
+  /^([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]))(?:[T ]([01]\d|2[0-3])(:[0-5]\d(?::[0-5]\d(?:\.\d{3})?)?)Z?)?$/;
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
 const TIME =
   /(?:t|,? (?:at )?)(\d\d?)(?=:| ?[ap]\.?m)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([-+])([01]?\d):?([0-5]\d)?)?(?: \(.*\))?$/;
@@ -49,6 +54,11 @@ function certainMidnight(date: string): number {
 /** A cell's days since 1970 if the day comes before the month, and if it comes after. */
 export function readDate(cell: Cell): Readings {
   if (cell instanceof Date) return [+cell / DAY, +cell / DAY];
+  const iso = typeof cell === 'string' && ISO.exec(cell);
+  if (iso) {
+    const days = Date.parse(iso[2] ? `${iso[1]}T${iso[2]}${iso[3]}Z` : cell) / DAY;
+    return [days, days];
+  }
   // No date is this long, and the cut bounds the work on a cell of prose.
   const text = textOf(cell).slice(0, 100).toLowerCase().replace(/\s+/g, ' ').replace(WEEKDAY, '');
   const clock = TIME.exec(text);
@@ -60,25 +70,27 @@ export function readDate(cell: Cell): Readings {
   return [(dayFirst + time) / DAY, (monthFirst + time) / DAY];
 }
 
+function provenOrders(column: Column): readonly DateOrder[] {
+  return column.shown?.dateOrder.now ?? provenBy(column, readDate, DATE_ORDERS);
+}
+
 /** The order of day and month that the option or the column's own dates give. */
 export function dateOrderOf(column: Column, table: Table): DateOrder | undefined {
-  if (table.source?.dateOrder) return table.source.dateOrder;
-  const proven = provenBy(column.values, readDate, ORDERS);
-  return proven.length === 1 ? proven[0] : undefined;
+  return table.source?.dateOrder ?? soleOf(provenOrders(column));
 }
 
 /** A column's days since 1970-01-01 UTC, with the time of day as a fraction and NaN for gaps. */
 export function daysOf(column: Column, table: Table, fallback?: DateOrder): Float64Array {
   const stated = table.source?.dateOrder;
+  if (column.shown) checkUnchanged(column, table, column.shown.dateOrder, DOUBT, fallback);
   const readAsStated = (cell: Cell): Readings => [readDate(cell)[stated === 'dmy' ? 0 : 1], NaN];
   return measuresOf(column, table, {
     read: stated ? readAsStated : readDate,
     choose: () => {
-      // A column that proves both orders is beyond the fallback's help.
-      const [order = fallback, rival] = provenBy(column.values, readDate, ORDERS);
-      return order && !rival ? ORDERS.indexOf(order) : -1;
+      const order = soleOf(provenOrders(column), fallback);
+      return order ? DATE_ORDERS.indexOf(order) : -1;
     },
     expected: stated ? `a date in ${stated} order` : 'a date',
-    doubt: 'could have the day or the month first: set dateOrder (--date-order) to dmy or mdy, or write year-month-day',
+    doubt: DOUBT,
   });
 }

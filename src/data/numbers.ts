@@ -1,11 +1,12 @@
-import { measuresOf, provenBy, type Readings, textOf } from './cells.js';
-import type { Cell, Column, Table } from './table.js';
+import { checkUnchanged, measuresOf, provenBy, type Readings, textOf } from './cells.js';
+import type { Cell, Column, DecimalMark, Table } from './table.js';
 
 /** In the order of `readNumber`'s readings. */
 export const DECIMAL_MARKS = ['.', ','] as const;
+const DOUBT = 'could have a decimal mark or a thousands separator: set decimal (--decimal) to "." or ","';
 
 // Most cells: a whole number, or a fraction whose mark cannot be a thousands separator.
-const PLAIN = /^-?\d+([.,](\d\d?|\d{4,}))?$/;
+const PLAIN = /^-?\d+([.,](\d\d?|\d{4,}))?(e[-+]?\d{1,3})?$/i;
 const MONEY = '(?:[A-Z]{0,2}\\p{Sc}|USD|EUR|GBP|CHF)';
 const CURRENCY = new RegExp(`^([-+(]?)${MONEY}\\s?|\\s?${MONEY}(?=[-)]?$)`, 'u');
 const PARTS = /^([-+(]?)([\d.,][\d.,\s'’]*?)(e[-+]?\d+)?(\s?%)?([-)]?)$/i;
@@ -38,18 +39,24 @@ export function readNumber(cell: Cell): Readings {
   return [under('.'), under(',')];
 }
 
+/** A column's decimal mark: the one that its own cells prove, or else the file's. */
+export function decimalOf(proven: readonly DecimalMark[], fileMark?: DecimalMark): DecimalMark | undefined {
+  return proven.length === 1 ? proven[0] : fileMark;
+}
+
 /** A column's numbers, with NaN for gaps. The result may be the column's own array: do not change it. */
 export function numbersOf(column: Column, table: Table): Float64Array {
-  const { values } = column;
+  const { values, shown } = column;
+  if (shown) checkUnchanged(column, table, shown.decimal, DOUBT);
   if (values instanceof Float64Array && !values.includes(Infinity) && !values.includes(-Infinity)) return values;
   return measuresOf(column, table, {
     read: readNumber,
     choose: () => {
-      const proven = provenBy(values, readNumber, DECIMAL_MARKS);
-      const mark = proven.length === 1 ? proven[0] : table.source ? table.source.decimal : '.';
+      const fileMark = table.source ? table.source.decimal : '.';
+      const mark = shown ? shown.decimal.now[0] : decimalOf(provenBy(column, readNumber, DECIMAL_MARKS), fileMark);
       return mark ? DECIMAL_MARKS.indexOf(mark) : -1;
     },
     expected: 'a finite number',
-    doubt: 'could have a decimal mark or a thousands separator: set decimal (--decimal) to "." or ","',
+    doubt: DOUBT,
   });
 }

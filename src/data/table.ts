@@ -2,18 +2,41 @@
 export type Cell = number | string | boolean | Date | null | undefined;
 
 export type DateOrder = 'dmy' | 'mdy';
+export type DecimalMark = '.' | ',';
+
+/** What numbers are spelt with, few enough to take half a byte each. The last one ends a cell. */
+export const SYMBOLS = '0123456789.,-+e\n';
+
+/** The texts of many numbers, in a fraction of the memory that strings would take. */
+export interface PackedCells {
+  readonly count: number;
+  /** Places in `SYMBOLS`, two to a byte with the low half first. */
+  readonly symbols: Uint8Array;
+  /** In order, the cells that `symbols` leaves empty. */
+  readonly others: readonly string[];
+}
+
+/** The conventions that a streamed file supports: by now, and when a cell that needs one was first handed on. */
+export interface Shown<T> {
+  readonly now: readonly T[];
+  readonly earlier: readonly T[];
+}
 
 /** A column keeps its cells as they were given; what they mean is decided only when it is used. */
 export interface Column {
   readonly name: string;
   readonly values: Float64Array | readonly Cell[];
+  /** How the numbers in `values` were typed, and whether some NaN is a word, such as "none", that can be a label. */
+  readonly typed?: PackedCells & { readonly hasWordGaps: boolean };
+  /** Only in a batch of a streamed file. */
+  readonly shown?: { readonly decimal: Shown<DecimalMark>; readonly dateOrder: Shown<DateOrder> };
 }
 
 /** What a CSV file says about how its cells are to be read. */
 export interface CsvSource {
   /** The line on which each row starts, from 1. */
   readonly lines: Uint32Array;
-  readonly decimal?: '.' | ',';
+  readonly decimal?: DecimalMark;
   readonly dateOrder?: DateOrder;
 }
 
@@ -27,4 +50,23 @@ export interface Table {
 /** Where a row is, in the words of a message. */
 export function placeOf(table: Table, row: number): string {
   return table.source ? `line ${table.source.lines[row]}` : `row ${row + 1}`;
+}
+
+export function unpack({ count, symbols, others }: PackedCells): string[] {
+  const codes = new Uint8Array(symbols.length * 2);
+  for (let at = 0; at < codes.length; at++) codes[at] = SYMBOLS.charCodeAt((symbols[at >>> 1] >> ((at & 1) * 4)) & 15);
+  const cells = new TextDecoder().decode(codes).split('\n', count);
+  let other = 0;
+  return cells.map((cell) => cell || others[other++]);
+}
+
+/**
+ * A column's cells as they were typed: an array of numbers, with NaN for gaps, only if `String` prints each of them so.
+ * It takes a pass over the column.
+ */
+export function cellsAsGiven({ values, typed }: Column): Float64Array | readonly Cell[] {
+  if (!typed) return values;
+  const cells = unpack(typed);
+  const printsBack = (cell: string, row: number): boolean => Number.isNaN(values[row]) || String(values[row]) === cell;
+  return !typed.hasWordGaps && cells.every(printsBack) ? values : cells;
 }

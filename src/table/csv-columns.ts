@@ -1,91 +1,141 @@
-import { isGap } from '../data/cells.js';
-import type { Scanner } from './csv-scanner.js';
+import { isGap, isMeasureGap, isRead, isTwofold, proofOf, type Readings } from '../data/cells.js';
+import { DATE_ORDERS, readDate } from '../data/dates.js';
+import { DECIMAL_MARKS, decimalOf, readNumber } from '../data/numbers.js';
+import { type Column, type DecimalMark, type Shown, unpack } from '../data/table.js';
+import type { CsvOptions } from './csv-layout.js';
+import { NumberList, readDigits } from './csv-numbers.js';
 
-const MINUS = 45;
-const DOT = 46;
-const ZERO = 48;
-const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 /** A column with more distinct texts than this has too few repeats to be worth sharing. */
 const MOST_SHARED = 2_000;
 
-/** Gathers one column: as numbers while they lose nothing of what was typed, and from then on as text. */
+/** What a column's cells have shown, over all batches, about two rival conventions. */
+class Evidence<T> {
+  /** Whether every cell so far could be read. After one that cannot, using the column fails anyway. */
+  holds = true;
+  readonly proven: T[] = [];
+  private readonly conventions: readonly [T, T];
+  private hasDoubt = false;
+  private atFirstDoubt?: readonly T[];
+
+  constructor(conventions: readonly [T, T]) {
+    this.conventions = conventions;
+  }
+
+  see(cell: string, readings: Readings): void {
+    const proof = proofOf(readings, this.conventions);
+    if (proof === undefined) {
+      this.hasDoubt ||= isTwofold(readings);
+      this.holds = isRead(readings) || isMeasureGap(cell);
+    } else if (proof !== this.proven[0] && proof !== this.proven[1]) this.proven.push(proof);
+  }
+
+  awaitsProof(): boolean {
+    return this.holds && this.hasDoubt && this.proven.length === 0 && !this.atFirstDoubt;
+  }
+
+  handOn(now: readonly T[]): Shown<T> {
+    if (this.hasDoubt) this.atFirstDoubt ??= now;
+    return { now, earlier: this.atFirstDoubt ?? now };
+  }
+}
+
+/** Gathers one column: as numbers until some cell is neither a number nor a gap, and from then on as text. */
 export class ColumnBuilder {
-  /** How many of the first rows still have to be given to `addText`. */
-  textMissing = 0;
-  /** Whether some number has a dot that can only be a decimal mark. */
-  provesDot = false;
-  /** Whether some number, such as 1.234, has a dot that could separate thousands. */
-  doubtsDot = false;
-  values: Float64Array | string[];
+  readonly name: string;
+  isEmpty = true;
 
-  private readonly index: number;
+  private readonly options: CsvOptions;
+  private readonly inBatches: boolean;
+  private readonly marks = new Evidence(DECIMAL_MARKS);
+  private readonly orders = new Evidence(DATE_ORDERS);
+  /** Under each reading. */
+  private readonly sums = new Float64Array(2);
   private readonly shared = new Map<string, string>();
+  private cells: NumberList | string[] = this.noCells();
+  /** The marks that were taken as decimal in cells such as 1.234, until the file says otherwise. */
+  private readonly assumed = new Set<DecimalMark>();
+  private hasWordGaps = false;
 
-  constructor(index: number, rows: number) {
-    this.index = index;
-    this.values = new Float64Array(rows);
+  constructor(name: string, options: CsvOptions, inBatches: boolean) {
+    this.name = detached(name);
+    this.options = options;
+    this.inBatches = inBatches;
   }
 
-  add(scanner: Scanner, row: number): void {
-    if (this.values instanceof Float64Array) {
-      const value = this.plainNumber(scanner);
-      if (value !== undefined) {
-        this.values[row] = value;
-        return;
-      }
-      this.becomeText(row);
+  add(cell: string): void {
+    if (!Array.isArray(this.cells)) {
+      const value = this.read(cell);
+      this.isEmpty &&= isGap(cell);
+      if (this.marks.holds) this.cells.push(value, cell);
+      else this.cells = unpack(this.cells.cells());
     }
-    this.addText(scanner, row);
+    if (!Array.isArray(this.cells)) return;
+    const watchesDates = this.inBatches && !this.options.dateOrder && this.orders.holds;
+    if (watchesDates && !this.shared.has(cell)) this.orders.see(cell, readDate(cell));
+    this.cells.push(this.keep(cell));
   }
 
-  becomeText(rowsSoFar: number): void {
-    this.values = new Array<string>(this.values.length);
-    this.textMissing = rowsSoFar;
+  /** Whether more rows could settle how the cells so far are to be read. */
+  awaitsProof(): boolean {
+    return (!this.options.decimal && this.marks.awaitsProof()) || this.orders.awaitsProof();
   }
 
-  addText(scanner: Scanner, row: number): void {
-    let text = scanner.cell(this.index);
-    if (this.shared.size < MOST_SHARED) {
-      const earlier = this.shared.get(text);
-      if (earlier === undefined) this.shared.set(text, text);
-      else text = earlier;
-    }
-    this.values[row] = text;
+  /** None in a column of text: a list such as "1,2" among words says nothing about numbers. */
+  provenMarks(): DecimalMark[] {
+    return this.marks.holds ? this.marks.proven : [];
   }
 
-  /** The cell's number if `String` would print it so, NaN for a gap, or else nothing. */
-  private plainNumber(scanner: Scanner): number | undefined {
-    if (this.index >= scanner.width) return NaN;
-    const { text } = scanner;
-    const start = scanner.starts[this.index];
-    const end = scanner.ends[this.index];
-    const negative = text.charCodeAt(start) === MINUS;
-    const first = negative ? start + 1 : start;
-    let digits = 0;
-    let dot = end;
-    let at = first;
-    for (; at < end; at++) {
-      const code = text.charCodeAt(at);
-      if (code >= ZERO && code <= ZERO + 9) digits = digits * 10 + (code - ZERO);
-      else if (code === DOT && dot === end) dot = at;
-      else break;
-    }
-    const decimals = dot < end ? end - dot - 1 : 0;
-    const leadingZero = text.charCodeAt(first) === ZERO;
-
-    // Up to 15 digits and their power of ten are exact, so one division rounds correctly (Clinger, 1990).
-    let value = at === end && end - first <= 15 ? digits / POWERS_OF_TEN[decimals] : NaN;
-    const padded =
-      (leadingZero && dot > first + 1) || (dot < end && (decimals === 0 || text.charCodeAt(end - 1) === ZERO));
-    if (dot > first && !padded && (value >= 1e-6 || (value === 0 && !negative))) {
-      if (negative) value = -value;
-    } else {
-      const cell = scanner.cell(this.index);
-      value = Number(cell);
-      if (!Number.isFinite(value) || String(value) !== cell) return isGap(cell) ? NaN : undefined;
-    }
-    if (at === end && decimals === 3 && dot - first <= 3 && !leadingZero) this.doubtsDot = true;
-    else if (dot < end) this.provesDot = true;
-    return value;
+  endsInSum(lastCell: string): boolean {
+    return readNumber(lastCell).some((last, reading) => {
+      const above = this.sums[reading] - last;
+      return Math.abs(last - above) < Math.abs(above) / 1000;
+    });
   }
+
+  /** The cells added since the last call. */
+  take(fileMark: DecimalMark | undefined): Column {
+    const { name, cells, hasWordGaps } = this;
+    const mark = decimalOf(this.marks.proven, fileMark);
+    let column: Column;
+    if (Array.isArray(cells)) column = { name, values: cells };
+    else if ([...this.assumed].some((assumed) => assumed !== mark)) column = { name, values: unpack(cells.cells()) };
+    else column = { name, values: cells.numbers(), typed: { ...cells.cells(), hasWordGaps } };
+    [this.cells, this.hasWordGaps] = [this.noCells(), false];
+    this.assumed.clear();
+    this.shared.clear();
+    if (!this.inBatches) return column;
+    const decimal = this.marks.handOn(mark ? [mark] : []);
+    return { ...column, shown: { decimal, dateOrder: this.orders.handOn([...this.orders.proven]) } };
+  }
+
+  private noCells(): NumberList | string[] {
+    return this.marks.holds ? new NumberList((cell) => this.keep(cell)) : [];
+  }
+
+  /** The cell's number, or NaN. */
+  private read(cell: string): number {
+    const digits = readDigits(cell);
+    if (!digits && isGap(cell)) return NaN;
+    const readings = digits ?? readNumber(cell);
+    this.marks.see(cell, readings);
+    this.hasWordGaps ||= !isRead(readings);
+    this.sums[0] += readings[0] || 0;
+    this.sums[1] += readings[1] || 0;
+    if (!isTwofold(readings)) return readings[Number.isNaN(readings[0]) ? 1 : 0];
+    const reading = cell.includes(',') ? 1 : 0;
+    this.assumed.add(DECIMAL_MARKS[reading]);
+    return readings[reading];
+  }
+
+  private keep(cell: string): string {
+    if (this.shared.size >= MOST_SHARED) return detached(cell);
+    const kept = this.shared.get(cell) ?? detached(cell);
+    this.shared.set(kept, kept);
+    return kept;
+  }
+}
+
+/** A copy of a text. In V8, a slice of 13 characters or more keeps alive the whole string that it was cut from. */
+function detached(text: string): string {
+  return text.length < 13 ? text : ` ${text}`.slice(1);
 }

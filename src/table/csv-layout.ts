@@ -1,19 +1,20 @@
-import { NonetError } from '../core/error.js';
+import { NonetError, quote } from '../core/error.js';
 import { isMeasureGap } from '../data/cells.js';
-import { type Position, Scanner } from './csv-scanner.js';
+import type { DateOrder, DecimalMark } from '../data/table.js';
+import { type Row, splitRows } from './csv-rows.js';
 import { kindOfCell } from './kind.js';
 
 /** On equal evidence the comma comes last, since it is the likeliest to be part of a cell. */
 const SEPARATORS = ['\t', ';', '|', ','];
 const SAMPLE_ROWS = 100;
 
-export interface Row {
-  /** Without the empty cells at its end. */
-  readonly cells: readonly string[];
-  /** With them. */
-  readonly count: number;
-  readonly line: number;
-  readonly next: Position;
+export interface CsvOptions {
+  /** One character. Left out, it is found among comma, semicolon, tab and pipe. */
+  separator?: string;
+  /** The decimal mark of numbers such as 1,234, where their column does not show it. */
+  decimal?: DecimalMark;
+  /** Whether 3/4/2020 has the day or the month first. */
+  dateOrder?: DateOrder;
 }
 
 /** How a file is laid out, judged by its first rows. */
@@ -42,20 +43,6 @@ export function usualCount(rows: readonly Row[]): number {
   return usual;
 }
 
-function firstRows(scanner: Scanner): Row[] {
-  const rows: Row[] = [];
-  try {
-    while (rows.length < SAMPLE_ROWS && scanner.next()) {
-      const cells = Array.from({ length: scanner.width }, (_, index) => scanner.cell(index));
-      rows.push({ cells, count: scanner.count, line: scanner.line, next: scanner.position });
-    }
-  } catch (error) {
-    // The separator may be the wrong one. If it is right, reading the body meets the fault again.
-    if (rows.length === 0) throw error;
-  }
-  return rows;
-}
-
 /** Whether a row is so plainly a header that the lines above it can be left out as a title. */
 function isHeaderBelow(title: readonly Row[], header: Row, body: readonly Row[]): boolean {
   const measures = header.cells.filter(isMeasure);
@@ -76,7 +63,7 @@ function isHeaderBelow(title: readonly Row[], header: Row, body: readonly Row[])
   const last = title[title.length - 1];
   // A file with an empty line after every row sets nothing apart.
   const setApart =
-    header.line > last.next.line && (body.length > 0 ? body[0].line === header.next.line : title.length === 1);
+    header.line > last.nextLine && (body.length > 0 ? body[0].line === header.nextLine : title.length === 1);
   if (header.count === 1) return namesMeasures && setApart && !title.some((row) => isMeasure(row.cells[0]));
   if (namesMeasures) return true;
   // Less is proof enough when no line above could be a header itself.
@@ -99,9 +86,12 @@ function headerIndex(rows: readonly Row[]): number {
   return index;
 }
 
-function layoutWith(text: string, separator: string, start: Position): Layout {
-  const rows = firstRows(new Scanner(text, separator, start));
-  if (rows.length === 0) throw new NonetError('bad-csv', 'the CSV is empty: it needs a line of column names');
+function layoutWith(text: string, separator: string): Layout {
+  const { rows, fault } = splitRows(text, separator, 1, SAMPLE_ROWS);
+  // A fault further down may come of the wrong separator. If not, reading the body meets it again.
+  if (rows.length === 0) {
+    throw fault?.error ?? new NonetError('bad-csv', 'the CSV is empty: it needs a line of column names');
+  }
   const index = headerIndex(rows);
   return { separator, header: rows[index], body: rows.slice(index + 1) };
 }
@@ -115,24 +105,28 @@ function merit({ header, body }: Layout): number {
 }
 
 /** Finds the separator and the header. A separator that is given wins over Excel's `sep=` line. */
-export function layoutOf(text: string, separator?: string, decimal?: string): Layout {
-  const [preamble, , declared] = /^\uFEFF?(?:("?)sep=([^\r\n])\1[,;\t ]*(?:\r\n?|\n|$))?/i.exec(text) ?? [''];
-  const start = { offset: preamble.length, line: declared ? 2 : 1 };
+export function layoutOf(lines: string, { separator, decimal }: CsvOptions): Layout {
+  if (separator !== undefined && !/^[^"\r\n\uFEFF]$/.test(separator)) {
+    const rule = 'separator (--separator) must be one character, and not a quote or a line end';
+    throw new NonetError('bad-option', `${rule}, but it is ${quote(separator)}`);
+  }
+  const [preamble, , declared] = /^\uFEFF?("?)sep=([^"\n\uFEFF])\1[,;\t ]*(?=\n)/i.exec(lines) ?? [''];
+  const text = lines.slice(preamble.length);
   const known = separator ?? declared;
-  if (known) return layoutWith(text, known, start);
-  if (!/[^\s,;|]/.test(text)) return layoutWith('', ',', start);
+  if (known) return layoutWith(text, known);
+  if (!/[^\s,;|]/.test(text)) return layoutWith('', ',');
 
   let best: Layout | undefined;
   let bestMerit = 0;
   for (const candidate of SEPARATORS) {
     try {
-      const layout = layoutWith(text, candidate, start);
+      const layout = layoutWith(text, candidate);
       const isDecimalMark = candidate === decimal && layout.header.count === 1;
       const score = isDecimalMark ? 0 : merit(layout);
       if (score > bestMerit) [best, bestMerit] = [layout, score];
     } catch (error) {
-      if (!(error instanceof NonetError) || error.code === 'too-large') throw error;
+      if (!(error instanceof NonetError)) throw error;
     }
   }
-  return best ?? layoutWith(text, decimal === ',' ? ';' : ',', start);
+  return best ?? layoutWith(text, decimal === ',' ? ';' : ',');
 }

@@ -1,7 +1,7 @@
-import { isGap, isMeasureGap, labelKey, type Readings, textOf } from '../data/cells.js';
+import { isGap, isMeasureGap, isRead, labelKey, textOf } from '../data/cells.js';
 import { readDate } from '../data/dates.js';
 import { readNumber } from '../data/numbers.js';
-import type { Cell, Column, Table } from '../data/table.js';
+import type { Cell, Column } from '../data/table.js';
 
 export type Kind = 'number' | 'date' | 'text' | 'empty';
 
@@ -11,8 +11,6 @@ const STRIDE = 179_424_673;
 /** More distinct numbers than this are a measure, not the levels of a category. */
 const MOST_LEVELS = 20;
 
-const isRead = (readings: Readings): boolean => !readings.every(Number.isNaN);
-
 /** What one cell that is not a gap looks like. */
 export function kindOfCell(cell: Cell): Exclude<Kind, 'empty'> {
   if (isRead(readNumber(cell))) return 'number';
@@ -20,7 +18,7 @@ export function kindOfCell(cell: Cell): Exclude<Kind, 'empty'> {
 }
 
 /** Cells from all over a column, without its gaps; every one of them if they are few. */
-export function sampleOf(values: readonly Cell[]): Cell[] {
+function sampleOf(values: readonly Cell[]): Cell[] {
   const sample: Cell[] = [];
   for (let step = 0, row = 0; step < values.length && sample.length < SAMPLE; step++) {
     if (!isMeasureGap(values[row])) sample.push(values[row]);
@@ -48,8 +46,11 @@ function shareUnit(words: readonly Cell[]): boolean {
 }
 
 /** What a column holds. Stray words do not change the answer, so that reading the column names them. */
-export function kindOf({ values }: Column, _table: Table): Kind {
-  if (values instanceof Float64Array) return values.every(Number.isNaN) ? 'empty' : 'number';
+export function kindOf({ values, typed }: Column): Kind {
+  if (values instanceof Float64Array) {
+    if (!values.every(Number.isNaN)) return 'number';
+    return typed?.hasWordGaps ? 'text' : 'empty';
+  }
   const cells: Record<Exclude<Kind, 'empty'>, Cell[]> = { number: [], date: [], text: [] };
   const sample = sampleOf(values);
   if (sample.length === 0) return values.every(isGap) ? 'empty' : 'text';

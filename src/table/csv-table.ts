@@ -1,0 +1,114 @@
+import { NonetError, quote } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
+import { soleOf } from '../data/cells.js';
+import { placeOf, type Table } from '../data/table.js';
+import { ColumnBuilder } from './csv-columns.js';
+import { type CsvOptions, type Layout, usualCount } from './csv-layout.js';
+import type { Row } from './csv-rows.js';
+
+/** A batch is full at either size. */
+const BATCH_ROWS = 5_000;
+const BATCH_BYTES = 3_000_000;
+const BYTES_PER_CELL = 16;
+/** How many times that size a batch may reach while it waits for a row that settles a doubt. */
+const PATIENCE = 10;
+const TOTAL = /^((grand )?totals?|sum):?$/i;
+
+/** Gathers the rows below a header into a table, or into one batch after another. */
+export class TableBuilder {
+  readonly layout: Layout;
+  private readonly options: CsvOptions;
+  private readonly inBatches: boolean;
+  private readonly mostCells: number;
+  private readonly columns: ColumnBuilder[] = [];
+  private lines: number[] = [];
+  private bytes = 0;
+  private rowsSeen = 0;
+  private lastCells: readonly string[] = [];
+
+  constructor(layout: Layout, options: CsvOptions, inBatches: boolean) {
+    this.layout = layout;
+    this.options = options;
+    this.inBatches = inBatches;
+    // Empty cells may pad every row, but on one row alone they are the sign of cells pushed to the right.
+    this.mostCells = Math.max(layout.header.count, usualCount(layout.body));
+    this.widen(layout.header.cells.length);
+  }
+
+  add(row: Row): void {
+    const { columns, lines } = this;
+    const { header } = this.layout;
+    if (row.count < header.cells.length || row.count > this.mostCells || row.cells.length > header.count) {
+      throw raggedRow(row, header, this.rowsSeen === 0);
+    }
+    if (!this.inBatches) {
+      checkLimit('rows', lines.length + 1);
+      checkLimit('cells', (lines.length + 1) * Math.max(columns.length, row.cells.length));
+    }
+    if (row.cells.length > columns.length) this.widen(row.cells.length);
+    for (let index = 0; index < columns.length; index++) {
+      const cell = row.cells[index] ?? '';
+      columns[index].add(cell);
+      this.bytes += BYTES_PER_CELL + cell.length;
+    }
+    lines.push(row.line);
+    this.rowsSeen++;
+    this.lastCells = row.cells;
+  }
+
+  isFull(): boolean {
+    const fullness = this.inBatches ? Math.max(this.lines.length / BATCH_ROWS, this.bytes / BATCH_BYTES) : 0;
+    return fullness >= PATIENCE || (fullness >= 1 && !this.columns.some((column) => column.awaitsProof()));
+  }
+
+  /** The rows added since the last call. */
+  take(): Table {
+    const { options, layout } = this;
+    const agreed = soleOf([...new Set(this.columns.flatMap((column) => column.provenMarks()))]);
+    const decimal = options.decimal ?? agreed ?? (layout.separator === ',' ? '.' : undefined);
+    const columns = this.columns
+      .map((column) => column.take(decimal))
+      .filter((_, index) => layout.header.cells[index] || !this.columns[index].isEmpty);
+    const lines = new Uint32Array(this.lines);
+    [this.lines, this.bytes] = [[], 0];
+    return { rows: lines.length, columns, source: { lines, decimal, dateOrder: options.dateOrder } };
+  }
+
+  /** The last rows. A spreadsheet's row of sums is refused, since it would pass for one huge example. */
+  finish(): Table {
+    const table = this.take();
+    const saysTotal = this.rowsSeen > 3 && this.lastCells.some((cell) => TOTAL.test(cell));
+    if (saysTotal && this.lastCells.some((cell, index) => this.columns[index].endsInSum(cell))) {
+      const place = placeOf(table, table.rows - 1);
+      throw new NonetError('bad-csv', `${place} holds the totals of the rows above it: delete it`);
+    }
+    return table;
+  }
+
+  private widen(width: number): void {
+    checkLimit('columns', width);
+    const { header } = this.layout;
+    for (let place = this.columns.length + 1; place <= width; place++) {
+      const name = header.cells[place - 1] || `column ${place}`;
+      const twin = this.columns.findIndex((column) => column.name === name);
+      if (twin >= 0) {
+        const which = `columns ${twin + 1} and ${place} of the header on line ${header.line}`;
+        throw new NonetError('bad-csv', `${which} are both named ${quote(name)}`);
+      }
+      const column = new ColumnBuilder(name, this.options, this.inBatches);
+      for (let row = 0; row < this.lines.length; row++) column.add('');
+      this.columns.push(column);
+    }
+  }
+}
+
+function raggedRow({ line, count }: Row, header: Row, isFirst: boolean): NonetError {
+  const expected = count < header.count ? header.cells.length : header.count;
+  const fixes: string[] = [];
+  if (count > expected) fixes.push('put quotes around a cell that holds the separator');
+  if (isFirst) fixes.push(`delete line ${header.line} if it is a title`);
+  if (expected === 1) fixes.push('set decimal (--decimal) to "," for one column of decimal commas');
+  else if (isFirst) fixes.push('set separator (--separator)');
+  const fault = `line ${line} has ${count} ${count === 1 ? 'cell' : 'cells'}, but the header on line ${header.line} has ${expected}`;
+  return new NonetError('bad-csv', fixes.length > 0 ? `${fault}: ${fixes.join(', or ')}` : fault);
+}
