@@ -1,0 +1,79 @@
+import { clamp, LINE, mulAdd } from './block';
+
+export enum Activation {
+  Relu,
+  Tanh,
+  Sigmoid,
+}
+
+// biome-ignore format: one polynomial a line
+const TANH = memory.data<f32>([
+  1.41466217e-8, 2.11715287e-5, 3.52952513e-3, 0.134095564,
+  8.09771279e-7, 3.34127952e-4, 2.60059368e-2, 0.467428803,
+  1, -7.89725351, 7.89725351, 0.5,
+]);
+
+/** A rational function of degree 9/8 with relative error under 4e-7. It saturates at exactly ±1. */
+function squashLines(block: usize, lines: i32, vectors: i32, asSigmoid: bool): void {
+  const p4 = v128.load32_splat(TANH, 0);
+  const p3 = v128.load32_splat(TANH, 4);
+  const p2 = v128.load32_splat(TANH, 8);
+  const p1 = v128.load32_splat(TANH, 12);
+  const q4 = v128.load32_splat(TANH, 16);
+  const q3 = v128.load32_splat(TANH, 20);
+  const q2 = v128.load32_splat(TANH, 24);
+  const q1 = v128.load32_splat(TANH, 28);
+  const one = v128.load32_splat(TANH, 32);
+  const low = v128.load32_splat(TANH, 36);
+  const high = v128.load32_splat(TANH, 40);
+  const half = v128.load32_splat(TANH, 44);
+  do {
+    let at = block;
+    const end = block + <usize>vectors * 16;
+    do {
+      const x = clamp(asSigmoid ? f32x4.mul(v128.load(at), half) : v128.load(at), low, high);
+      const u = f32x4.mul(x, x);
+      const p = mulAdd(one, mulAdd(p1, mulAdd(p2, mulAdd(p3, p4, u), u), u), u);
+      const q = mulAdd(one, mulAdd(q1, mulAdd(q2, mulAdd(q3, q4, u), u), u), u);
+      const tanh = f32x4.div(f32x4.mul(x, p), q);
+      v128.store(at, asSigmoid ? mulAdd(half, half, tanh) : tanh);
+      at += 16;
+    } while (at < end);
+    block += LINE;
+  } while (--lines);
+}
+
+/** The products apply ReLU themselves, as a floor on what they store. */
+export function floorOf(activation: Activation, isHidden: bool): f32 {
+  return isHidden && activation === Activation.Relu ? 0 : -Infinity;
+}
+
+export function activate(activation: Activation, block: usize, lines: i32, vectors: i32): void {
+  if (activation === Activation.Tanh) inline.always(squashLines(block, lines, vectors, false));
+  else if (activation === Activation.Sigmoid) inline.always(squashLines(block, lines, vectors, true));
+}
+
+function slopeLines(activation: Activation, deltas: usize, outputs: usize, lines: i32, vectors: i32): void {
+  const one = v128.load32_splat(TANH, 32);
+  const zero = f32x4.splat(0);
+  for (let line: usize = 0; line < <usize>lines * LINE; line += LINE) {
+    let at = line;
+    const end = line + <usize>vectors * 16;
+    do {
+      const h = v128.load(outputs + at);
+      let delta = v128.load(deltas + at);
+      if (activation === Activation.Relu) delta = v128.and(delta, f32x4.gt(h, zero));
+      else if (activation === Activation.Tanh) delta = f32x4.mul(delta, f32x4.sub(one, f32x4.mul(h, h)));
+      else delta = f32x4.mul(delta, f32x4.mul(h, f32x4.sub(one, h)));
+      v128.store(deltas + at, delta);
+      at += 16;
+    } while (at < end);
+  }
+}
+
+/** Multiplies `deltas` by the activation's derivative, which its `outputs` determine. */
+export function applySlope(activation: Activation, deltas: usize, outputs: usize, lines: i32, vectors: i32): void {
+  if (activation === Activation.Relu) inline.always(slopeLines(Activation.Relu, deltas, outputs, lines, vectors));
+  else if (activation === Activation.Tanh) inline.always(slopeLines(Activation.Tanh, deltas, outputs, lines, vectors));
+  else inline.always(slopeLines(Activation.Sigmoid, deltas, outputs, lines, vectors));
+}

@@ -1,0 +1,35 @@
+// A block holds up to BLOCK_ROWS rows, one line per feature, so that a vector's lanes are four rows.
+// Kernels take `vectors`, the number of live vectors in each line.
+
+/** Nine cache lines: an odd count spreads a small batch over every cache set. */
+export const BLOCK_ROWS: i32 = 144;
+export const LINE: usize = <usize>BLOCK_ROWS * 4;
+
+export function vectorsFor(count: i32): i32 {
+  return (count + 3) >> 2;
+}
+
+/** The lanes of a vector added in one fixed order. */
+export function sumLanes(v: v128): f32 {
+  const pairs = f32x4.add(v, f32x4.shuffle(v, v, 2, 3, 0, 1));
+  return f32x4.extract_lane(pairs, 0) + f32x4.extract_lane(pairs, 1);
+}
+
+export function mulAdd(sum: v128, a: v128, b: v128): v128 {
+  return f32x4.add(sum, f32x4.mul(a, b));
+}
+
+/** NaN in `v` passes through. */
+export function clamp(v: v128, low: v128, high: v128): v128 {
+  return f32x4.pmin(f32x4.pmax(v, low), high);
+}
+
+/** to += factor × from, over `lines` lines. */
+export function addLines(to: usize, from: usize, factor: f32, lines: i32, vectors: i32): void {
+  const scale = f32x4.splat(factor);
+  for (let line: usize = 0; line < <usize>lines * LINE; line += LINE) {
+    for (let at = line; at < line + <usize>vectors * 16; at += 16) {
+      v128.store(to + at, mulAdd(v128.load(to + at), scale, v128.load(from + at)));
+    }
+  }
+}

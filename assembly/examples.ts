@@ -1,0 +1,26 @@
+import { LINE } from './block';
+import { Encoder, encodeBlock } from './encode';
+import { Team } from './team';
+
+@unmanaged
+export class Examples {
+  inputEncoder: Encoder;
+  inputCells: usize;
+  targetEncoder: Encoder;
+  targetCells: usize;
+  /** A float32 for each row, or 0 if all rows weigh 1. */
+  weights: usize;
+}
+
+/** Fills an example block with the `count` rows listed at `rows`. The lanes that pad it weigh nothing. */
+export function loadExamples(team: Team, examples: Examples, rows: usize, count: i32, block: usize): void {
+  const targets = team.targetsIn(block);
+  const weights = targets + <usize>team.outputs * LINE;
+  encodeBlock(examples.inputEncoder, examples.inputCells, rows, count, block);
+  encodeBlock(examples.targetEncoder, examples.targetCells, rows, count, targets);
+  v128.store(weights + <usize>((count - 1) >> 2) * 16, f32x4.splat(0));
+  for (let at: usize = 0; at < <usize>count * 4; at += 4) {
+    store<f32>(targets - LINE + at, 1);
+    store<f32>(weights + at, examples.weights ? load<f32>(examples.weights + load<usize>(rows + at) * 4) : 1);
+  }
+}

@@ -1,0 +1,73 @@
+// Softmax heads use cross-entropy; the others use half the squared error.
+import { Activation, applySlope } from './activation';
+import { LINE, mulAdd, sumLanes } from './block';
+import { Head } from './head';
+import { log4 } from './math';
+
+const SMALLEST_PROBABILITY: f32 = 1e-20;
+
+/** The weighted loss of a block. The rows' weights are the line after the `lines` of `targets`. */
+export function blockLoss(head: Head, outputs: usize, targets: usize, lines: i32, vectors: i32): f64 {
+  const bytes = <usize>lines * LINE;
+  const smallest = f32x4.splat(SMALLEST_PROBABILITY);
+  let total = f32x4.splat(0);
+  for (let first: usize = 0; first < <usize>vectors * 16; first += 16) {
+    let loss = f32x4.splat(0);
+    for (let at = first; at < bytes; at += LINE) {
+      const output = v128.load(outputs + at);
+      const target = v128.load(targets + at);
+      const error = f32x4.sub(output, target);
+      if (head === Head.Softmax) loss = mulAdd(loss, target, inline.always(log4(f32x4.pmax(output, smallest))));
+      else loss = mulAdd(loss, error, error);
+    }
+    total = mulAdd(total, loss, v128.load(targets + bytes + first));
+  }
+  return <f64>sumLanes(total) * (head === Head.Softmax ? -1 : 0.5);
+}
+
+/** The derivative of the mixture's cross-entropy by one member's probability, negated, for a share of 1. */
+function pull(mean: usize, target: usize): v128 {
+  return f32x4.div(v128.load(target), f32x4.pmax(v128.load(mean), f32x4.splat(SMALLEST_PROBABILITY)));
+}
+
+/**
+ * The derivative, by one member's last layer, of (1 − λ) × its own loss + λ × the loss of the `mean`, times `factor`.
+ * For squared error that is (F − d) − λ (F − mean).
+ */
+export function outputDeltas(
+  head: Head,
+  outputs: usize,
+  mean: usize,
+  targets: usize,
+  deltas: usize,
+  lines: i32,
+  vectors: i32,
+  lambda: f32,
+  factor: f32,
+): void {
+  const bytes = <usize>lines * LINE;
+  const together = f32x4.splat(lambda);
+  const mixesProbabilities = lambda !== 0 && head === Head.Softmax;
+  for (let first: usize = 0; first < <usize>vectors * 16; first += 16) {
+    const weight = f32x4.mul(v128.load(targets + bytes + first), f32x4.splat(factor));
+    let meanPull = f32x4.splat(0);
+    if (mixesProbabilities) {
+      for (let at = first; at < bytes; at += LINE) {
+        meanPull = mulAdd(meanPull, v128.load(outputs + at), pull(mean + at, targets + at));
+      }
+    }
+    for (let at = first; at < bytes; at += LINE) {
+      const output = v128.load(outputs + at);
+      const target = v128.load(targets + at);
+      let error = f32x4.sub(output, target);
+      if (lambda !== 0) {
+        const shared = mixesProbabilities
+          ? f32x4.mul(output, f32x4.sub(meanPull, pull(mean + at, targets + at)))
+          : f32x4.sub(v128.load(mean + at), target);
+        error = mulAdd(f32x4.mul(error, f32x4.splat(1 - lambda)), together, shared);
+      }
+      v128.store(deltas + at, f32x4.mul(error, weight));
+    }
+  }
+  if (head === Head.Sigmoid) applySlope(Activation.Sigmoid, deltas, outputs, lines, vectors);
+}

@@ -1,0 +1,48 @@
+import { Activation, activate, floorOf } from './activation';
+import { LINE } from './block';
+import { applyHead, Head } from './head';
+import { layerProduct } from './product';
+
+@unmanaged
+export class Layer {
+  /** [inputs + 1][units], biases last. */
+  weights: usize;
+  inputs: i32;
+  units: i32;
+}
+
+@unmanaged
+export class Net {
+  layers: usize;
+  depth: i32;
+  activation: Activation;
+
+  layer(index: i32): Layer {
+    return changetype<Layer>(this.layers + <usize>index * offsetof<Layer>());
+  }
+}
+
+/** A net and its share of a mixture. */
+@unmanaged
+export class Member {
+  net: Net;
+  share: f32;
+}
+
+export function memberAt(members: usize, index: i32): Member {
+  return changetype<Member>(members + <usize>index * offsetof<Member>());
+}
+
+/** Stacks each layer's outputs in `scratch`, with a spare line after each, and returns where the last begins. */
+export function forward(net: Net, head: Head, input: usize, scratch: usize, vectors: i32): usize {
+  for (let index = 0; index < net.depth; index++) {
+    const layer = net.layer(index);
+    const isHidden = index < net.depth - 1;
+    layerProduct(layer.weights, layer.inputs, layer.units, input, scratch, vectors, floorOf(net.activation, isHidden));
+    if (isHidden) activate(net.activation, scratch, layer.units, vectors);
+    else applyHead(head, scratch, layer.units, vectors);
+    input = scratch;
+    scratch += <usize>(layer.units + 1) * LINE;
+  }
+  return input;
+}

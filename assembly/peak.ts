@@ -1,0 +1,35 @@
+// For bench/ only: as many multiplies and adds as the processor will take, with no memory traffic.
+
+/** Does 48 floating-point operations for each of `rounds`. */
+export function multiplyAndAdd(rounds: i32, seed: f32): f32 {
+  const factor = f32x4.splat(seed);
+  let a = f32x4.splat(seed + 1);
+  let b = f32x4.splat(seed + 2);
+  let c = f32x4.splat(seed + 3);
+  let d = f32x4.splat(seed + 4);
+  let e = f32x4.splat(seed + 5);
+  let f = f32x4.splat(seed + 6);
+  let g = f32x4.splat(seed + 7);
+  let h = f32x4.splat(seed + 8);
+  let i = f32x4.splat(seed + 9);
+  let j = f32x4.splat(seed + 10);
+  let k = f32x4.splat(seed + 11);
+  let l = f32x4.splat(seed + 12);
+  do {
+    a = f32x4.mul(a, factor);
+    b = f32x4.add(b, factor);
+    c = f32x4.mul(c, factor);
+    d = f32x4.add(d, factor);
+    e = f32x4.mul(e, factor);
+    f = f32x4.add(f, factor);
+    g = f32x4.mul(g, factor);
+    h = f32x4.add(h, factor);
+    i = f32x4.mul(i, factor);
+    j = f32x4.add(j, factor);
+    k = f32x4.mul(k, factor);
+    l = f32x4.add(l, factor);
+  } while (--rounds);
+  const first = f32x4.add(f32x4.add(f32x4.add(a, b), f32x4.add(c, d)), f32x4.add(e, f));
+  const second = f32x4.add(f32x4.add(f32x4.add(g, h), f32x4.add(i, j)), f32x4.add(k, l));
+  return f32x4.extract_lane(f32x4.add(first, second), 0);
+}

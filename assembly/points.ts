@@ -1,0 +1,74 @@
+// Long vectors, cut into pieces of one line so that the layer kernels serve them too.
+// Piece q of point i is line q × count + i; the last piece is padded with zeros to a whole vector.
+import { addLines, BLOCK_ROWS, LINE, mulAdd, sumLanes, vectorsFor } from './block';
+import { log4 } from './math';
+import { weightedLines } from './product';
+
+@unmanaged
+export class Points {
+  lines: usize;
+  count: i32;
+  length: i32;
+  /** Each point's squared length. */
+  norms: usize;
+
+  /** The piece of a point that starts at coordinate `from`. */
+  piece(point: i32, from: i32): usize {
+    return this.lines + <usize>((from / BLOCK_ROWS) * this.count + point) * LINE;
+  }
+
+  vectorsAt(from: i32): i32 {
+    return vectorsFor(min(BLOCK_ROWS, this.length - from));
+  }
+}
+
+/** Sets one point to (source − origin) × scale. Both arrays are padded with zeros. */
+export function setPoint(points: Points, point: i32, source: usize, origin: usize, scale: f32): void {
+  const factor = f32x4.splat(scale);
+  for (let from = 0; from < points.length; from += BLOCK_ROWS) {
+    const piece = points.piece(point, from);
+    const bytes = <usize>points.vectorsAt(from) * 16;
+    for (let at: usize = 0; at < bytes; at += 16) {
+      v128.store(piece + at, f32x4.mul(f32x4.sub(v128.load(source + at), v128.load(origin + at)), factor));
+    }
+    source += LINE;
+    origin += LINE;
+  }
+  measurePoint(points, point);
+}
+
+export function measurePoint(points: Points, point: i32): void {
+  let norm: f32 = 0;
+  for (let from = 0; from < points.length; from += BLOCK_ROWS) {
+    const piece = points.piece(point, from);
+    const end = piece + <usize>points.vectorsAt(from) * 16;
+    let sum = f32x4.splat(0);
+    for (let at = piece; at < end; at += 16) sum = mulAdd(sum, v128.load(at), v128.load(at));
+    norm += sumLanes(sum);
+  }
+  store<f32>(points.norms + <usize>point * 4, norm);
+}
+
+/** One piece of each of the `sums`, from `weights` that are [sums.count][points.count]. */
+export function sumPoints(points: Points, weights: usize, sums: Points, from: i32): void {
+  const pitch = <usize>points.count * 4;
+  const source = points.piece(0, from);
+  weightedLines(weights, pitch, sums.count, points.count, source, sums.piece(0, from), points.vectorsAt(from));
+}
+
+/** Adds `factor` × one point to one of the `sums`. */
+export function addPoint(points: Points, point: i32, sums: Points, sum: i32, factor: f32): void {
+  for (let from = 0; from < points.length; from += BLOCK_ROWS) {
+    addLines(sums.piece(sum, from), points.piece(point, from), factor, 1, points.vectorsAt(from));
+  }
+}
+
+/** Replaces each coordinate by its logarithm, taken at 1e-20 or more. */
+export function takeLogs(points: Points, point: i32): void {
+  const smallest = f32x4.splat(1e-20);
+  for (let from = 0; from < points.length; from += BLOCK_ROWS) {
+    const piece = points.piece(point, from);
+    const end = piece + <usize>points.vectorsAt(from) * 16;
+    for (let at = piece; at < end; at += 16) v128.store(at, log4(f32x4.pmax(v128.load(at), smallest)));
+  }
+}

@@ -1,0 +1,61 @@
+import { addLines, LINE, mulAdd, vectorsFor } from './block';
+import { encodeBlock } from './encode';
+import { convertCells, finishAnswer, Mixture, Model } from './model';
+import { forward, memberAt } from './net';
+
+@unmanaged
+export class BlockScratch {
+  cells: usize;
+  /** The numbers 0, 1, 2, ... */
+  rows: usize;
+  inputs: usize;
+  layers: usize;
+  /** The mixed outputs, then as many lines of their variance across the nets. */
+  moments: usize;
+  answers: usize;
+}
+
+/** West's weighted update, which stays accurate when the nets nearly agree. `mean` is the sum so far. */
+function addVariance(mean: usize, outputs: usize, share: f32, sharesBefore: f32, lines: i32, vectors: i32): void {
+  const toMean = f32x4.splat(1 / sharesBefore);
+  const weight = f32x4.splat((share * sharesBefore) / (share + sharesBefore));
+  const variance = mean + <usize>lines * LINE;
+  for (let line: usize = 0; line < <usize>lines * LINE; line += LINE) {
+    for (let at = line; at < line + <usize>vectors * 16; at += 16) {
+      const gap = f32x4.sub(v128.load(outputs + at), f32x4.mul(v128.load(mean + at), toMean));
+      v128.store(variance + at, mulAdd(v128.load(variance + at), weight, f32x4.mul(gap, gap)));
+    }
+  }
+}
+
+/** Answers the first `count` rows of cells in `scratch`. */
+export function predictBlock(
+  model: Model,
+  mixture: Mixture,
+  scratch: BlockScratch,
+  count: i32,
+  withVariance: bool,
+): void {
+  const vectors = vectorsFor(count);
+  const outputs = model.outputs;
+  for (let row: usize = 0; mixture.cellUnits && row < <usize>count; row++) {
+    convertCells(model, mixture, scratch.cells + row * model.encoder.rowBytes);
+  }
+  encodeBlock(model.encoder, scratch.cells, scratch.rows, count, scratch.inputs);
+  memory.fill(scratch.moments, 0, <usize>outputs * 2 * LINE);
+  let shares: f32 = 0;
+  for (let index = 0; index < mixture.count; index++) {
+    const member = memberAt(mixture.members, index);
+    const out = forward(member.net, model.head, scratch.inputs, scratch.layers, vectors);
+    if (withVariance && shares > 0) addVariance(scratch.moments, out, member.share, shares, outputs, vectors);
+    addLines(scratch.moments, out, member.share, outputs, vectors);
+    shares += member.share;
+  }
+  for (let row: usize = 0; row < <usize>count; row++) {
+    const answer = scratch.answers + row * <usize>outputs * 8;
+    for (let output: usize = 0; output < <usize>outputs; output++) {
+      store<f64>(answer + output * 8, load<f32>(scratch.moments + output * LINE + row * 4));
+    }
+    finishAnswer(model, mixture, scratch.cells + row * model.encoder.rowBytes, answer);
+  }
+}

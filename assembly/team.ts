@@ -1,0 +1,109 @@
+// Nets that learn together from blocks of examples.
+// An example block is the inputs, a line of ones, the targets and a line of row weights.
+import { applySlope } from './activation';
+import { addLines, LINE, vectorsFor } from './block';
+import { addDots } from './dots';
+import { Head } from './head';
+import { blockLoss, outputDeltas } from './loss';
+import { forward, Net } from './net';
+import { weightedLines } from './product';
+
+@unmanaged
+export class Learner {
+  net: Net;
+  share: f32;
+  /** Each layer's outputs and a line of ones, so that biases need no gradient code of their own. */
+  layers: usize;
+  outputs: usize;
+}
+
+@unmanaged
+export class Team {
+  learners: usize;
+  count: i32;
+  inputs: i32;
+  outputs: i32;
+  head: Head;
+  lambda: f32;
+  /** The mixed outputs. A lone net's own. */
+  mean: usize;
+  /** Add to the address of a weight to find its gradient. */
+  toGradient: usize;
+  /** Add to the address of a layer's output to find its delta. */
+  toDelta: usize;
+
+  learner(index: i32): Learner {
+    return changetype<Learner>(this.learners + <usize>index * offsetof<Learner>());
+  }
+
+  targetsIn(block: usize): usize {
+    return block + <usize>(this.inputs + 1) * LINE;
+  }
+}
+
+function runTeam(team: Team, block: usize, vectors: i32): void {
+  if (team.count > 1) memory.fill(team.mean, 0, <usize>team.outputs * LINE);
+  for (let index = 0; index < team.count; index++) {
+    const learner = team.learner(index);
+    forward(learner.net, team.head, block, learner.layers, vectors);
+    if (team.count > 1) addLines(team.mean, learner.outputs, learner.share, team.outputs, vectors);
+  }
+}
+
+function backpropagate(team: Team, learner: Learner, block: usize, vectors: i32): void {
+  const net = learner.net;
+  let outputs = learner.outputs;
+  for (let index = net.depth - 1; index >= 0; index--) {
+    const layer = net.layer(index);
+    const pitch = <usize>layer.units * 4;
+    const deltas = outputs + team.toDelta;
+    const inputs = index ? outputs - <usize>(layer.inputs + 1) * LINE : block;
+    addDots(inputs, layer.inputs + 1, deltas, layer.units, vectors, layer.weights + team.toGradient, pitch);
+    if (index === 0) return;
+    weightedLines(layer.weights, pitch, layer.inputs, layer.units, deltas, inputs + team.toDelta, vectors);
+    applySlope(net.activation, inputs + team.toDelta, inputs, layer.inputs, vectors);
+    outputs = inputs;
+  }
+}
+
+/** Adds `factor` × the gradient of `lossOfLearnt` on `count` examples. */
+export function learnBlock(team: Team, block: usize, count: i32, factor: f32): void {
+  const vectors = vectorsFor(count);
+  runTeam(team, block, vectors);
+  for (let index = 0; index < team.count; index++) {
+    const learner = team.learner(index);
+    const outputs = learner.outputs;
+    const deltas = outputs + team.toDelta;
+    const targets = team.targetsIn(block);
+    outputDeltas(
+      team.head,
+      outputs,
+      team.mean,
+      targets,
+      deltas,
+      team.outputs,
+      vectors,
+      team.lambda,
+      factor * learner.share,
+    );
+    backpropagate(team, learner, block, vectors);
+  }
+}
+
+/** λ × the mixture's loss + (1 − λ) × its members' mean loss, on the block just learnt. */
+export function lossOfLearnt(team: Team, block: usize, count: i32): f64 {
+  const vectors = vectorsFor(count);
+  const targets = team.targetsIn(block);
+  let loss: f64 = team.lambda ? blockLoss(team.head, team.mean, targets, team.outputs, vectors) * team.lambda : 0;
+  for (let index = 0; index < team.count && team.lambda !== 1; index++) {
+    const learner = team.learner(index);
+    loss += blockLoss(team.head, learner.outputs, targets, team.outputs, vectors) * ((1 - team.lambda) * learner.share);
+  }
+  return loss;
+}
+
+/** The mixture's loss on a block. Its outputs stay at `team.mean`. */
+export function scoreBlock(team: Team, block: usize, count: i32): f64 {
+  runTeam(team, block, vectorsFor(count));
+  return blockLoss(team.head, team.mean, team.targetsIn(block), team.outputs, vectorsFor(count));
+}

@@ -1,0 +1,20 @@
+// The module that trains and clusters.
+
+// These are exported so that the optimiser keeps them apart: engines speed up short, often-called functions soonest.
+export { activate, applySlope } from './activation';
+export { adamStep } from './adam';
+export { assignSoftly } from './assign';
+export { conjugateIteration } from './conjugate-gradient';
+export { distancePanel, dotPanel, PANEL } from './distances';
+export { addDots } from './dots';
+export { loadExamples } from './examples';
+export { LBFGS_MEMORY, lbfgsIteration } from './lbfgs';
+export { judgeStep } from './line-search';
+export { exp, log } from './math';
+export { addDecay, shrinkFirstLayers } from './penalty';
+export { addPoint, measurePoint, setPoint, sumPoints, takeLogs } from './points';
+export { layerProduct, weightedLines } from './product';
+export { drawToFront, randomBits } from './random';
+export { learnBlock, lossOfLearnt, scoreBlock } from './team';
+
+export const heapBase: usize = __heap_base;

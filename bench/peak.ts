@@ -1,0 +1,18 @@
+import { peakWasm } from '../src/core/generated/peak.js';
+import { lazyModule } from '../src/core/heap.js';
+
+const ROUNDS = 1e6;
+const OPERATIONS_PER_ROUND = 48;
+
+/** The most GFLOP/s that 128-bit SIMD reaches here without fused multiply-add. */
+export function measurePeak(): number {
+  const { exports } = new WebAssembly.Instance(lazyModule(peakWasm)());
+  const multiplyAndAdd = exports.multiplyAndAdd as (rounds: number, seed: number) => number;
+  let best = Infinity;
+  for (let run = 0; run < 300; run++) {
+    const start = performance.now();
+    multiplyAndAdd(ROUNDS, 1);
+    best = Math.min(best, performance.now() - start);
+  }
+  return (ROUNDS * OPERATIONS_PER_ROUND) / best / 1e6;
+}

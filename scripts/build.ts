@@ -1,0 +1,34 @@
+// Compiles assembly/ into src/core/generated/, then bundles src/ into dist/.
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import asc from 'assemblyscript/asc';
+import { build } from 'esbuild';
+
+async function compile(name: string): Promise<void> {
+  let base64 = '';
+  const { error, stderr } = await asc.main([`assembly/${name}.ts`, '--outFile', `${name}.wasm`], {
+    writeFile(_name, contents) {
+      base64 = Buffer.from(contents).toString('base64');
+    },
+  });
+  if (error) throw new Error(stderr.toString());
+  await writeFile(`src/core/generated/${name}.ts`, `export const ${name}Wasm: string = '${base64}';\n`);
+}
+
+await mkdir('src/core/generated', { recursive: true });
+await compile('runtime');
+await compile('training');
+await compile('peak');
+
+await rm('dist', { recursive: true, force: true });
+await build({
+  entryPoints: { index: 'src/index.ts', runtime: 'src/runtime.ts', cli: 'src/cli/main.ts' },
+  outdir: 'dist',
+  chunkNames: 'chunks/[name]-[hash]',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'neutral',
+  target: 'es2022',
+  packages: 'external',
+  external: ['node:*'],
+});

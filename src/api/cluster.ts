@@ -1,0 +1,31 @@
+import { type Clustering, clusterOutputs } from '../cluster/clustering.js';
+import { NonetError } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
+import type { Matrix } from '../core/matrix.js';
+import { Random } from '../core/random.js';
+import { checkMatrix } from '../data/sheet.js';
+import { refuseOptions } from '../methods/settings.js';
+import { withRun } from '../run/run.js';
+import { checkOptions } from './option-kinds.js';
+import { CLUSTER_OPTIONS, type ClusterOptions, DEFAULT_SEED } from './options.js';
+
+/**
+ * Clusters any ensemble by what it predicts. `outputs` has a row for each member.
+ *
+ * @example
+ * const { memberships, weights, centres } = await cluster(outputs, { clusters: 3 });
+ */
+export async function cluster(outputs: Matrix, options: ClusterOptions): Promise<Clustering> {
+  checkOptions('cluster', CLUSTER_OPTIONS, options);
+  if (options.clusters === undefined)
+    throw new NonetError('bad-option', 'clusters is required: it says how many to find');
+  if (options.method === 'kmeans' && options.assignment === 'soft')
+    refuseOptions(options, ['assignment'], 'as soft with k-means');
+  checkMatrix(outputs, 'outputs');
+  if (outputs.rows === 0) throw new NonetError('bad-data', 'outputs has no rows');
+  checkLimit('members', outputs.rows);
+  checkLimit('cells', outputs.data.length);
+  const matrix = outputs.data instanceof Float32Array ? outputs : { ...outputs, data: Float32Array.from(outputs.data) };
+  const random = new Random(options.seed ?? DEFAULT_SEED);
+  return withRun(options, (run) => run.part(0, 1, 'clustering').perform(clusterOutputs(matrix, options, random)));
+}

@@ -1,0 +1,56 @@
+import { compressEnsemble } from '../compress/ensemble.js';
+import { NonetError } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
+import { weightCount } from '../core/net.js';
+import { Random } from '../core/random.js';
+import { type Data, openSheet } from '../data/sheet.js';
+import { refuseOptions } from '../methods/settings.js';
+import { AnyModel, modelOf } from '../model/model.js';
+import type { Spec } from '../model/spec.js';
+import type { Model } from '../model/types.js';
+import { withRun } from '../run/run.js';
+import { hasTargets, readTruth } from '../table/targets.js';
+import { checkOptions } from './option-kinds.js';
+import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.js';
+
+function checkCombination({ description, formula }: Spec, options: CompressOptions): void {
+  const { method, retrain = 'joint', nets = 1, hidden } = options;
+  if (method === 'select') {
+    refuseOptions(
+      options,
+      ['hidden', 'retrain', 'recluster', 'distance', 'assignment'],
+      'with method select, which keeps members as they are',
+    );
+  }
+  if (method === 'kmeans' && retrain !== 'joint' && retrain !== 'after')
+    refuseOptions(options, ['retrain'], `as ${retrain} without annealing`);
+  if (method === 'kmeans' && options.assignment === 'soft')
+    refuseOptions(options, ['assignment'], 'as soft with k-means');
+  if (retrain !== 'after') refuseOptions(options, ['recluster'], 'without retrain "after"');
+  if (!description.labels && options.distance === 'cross-entropy')
+    refuseOptions(options, ['distance'], 'as cross-entropy on numbers');
+  if (nets > formula.nets.length)
+    throw new NonetError('bad-option', `nets is ${nets}, but the model has only ${formula.nets.length}`);
+  if (hidden) checkLimit('weights', nets * weightCount([formula.nets[0].sizes[0], ...hidden, formula.floors.length]));
+  checkLimit('cells', (options.probes ?? 0) * formula.cells);
+}
+
+/**
+ * Shrinks an ensemble to a few nets that answer as it does. `data` shows what rows look like, and needs no target.
+ *
+ * @example
+ * const small = await compress(ensemble, table, { nets: 3 });
+ */
+export async function compress<M extends Model>(model: M, data: Data, options: CompressOptions = {}): Promise<M> {
+  const { spec, reader } = AnyModel.partsOf(model);
+  checkOptions('compress', COMPRESS_OPTIONS, options);
+  checkCombination(spec, options);
+  const sheet = openSheet(data);
+  if (sheet.table.rows === 0) throw new NonetError('bad-data', 'the data has no rows');
+  return withRun(options, async (run) => {
+    const usesLabels = options.method === 'select' && hasTargets(sheet, spec.description);
+    const truth = usesLabels ? readTruth(sheet, spec.description) : undefined;
+    const random = new Random(options.seed ?? DEFAULT_SEED);
+    return modelOf(await compressEnsemble(spec, reader.sheet(sheet), truth, options, random, run)) as M;
+  });
+}

@@ -1,0 +1,106 @@
+// The kinds of option value. Each knows how to check a value, and how to read one from a command line.
+import { NonetError, quote } from '../core/error.js';
+
+export interface Option {
+  help: string;
+  /** Completes "must be ...". */
+  expects: string;
+  accepts(value: unknown): boolean;
+  /** Absent if the option is a switch, or cannot be typed. */
+  flag?: { placeholder: string; parse(text: string): unknown };
+  /** Whether `false` is a value, given as --no-name. */
+  isNegatable?: boolean;
+}
+
+export type OptionTable<T> = { readonly [Name in keyof Required<T>]: Option };
+
+const toNumber = (text: string): number | string =>
+  text.trim() === '' || Number.isNaN(Number(text)) ? text : Number(text);
+const isName = (value: unknown): boolean => typeof value === 'string' && value !== '';
+const isWhole = (value: unknown, least: number, most: number): boolean =>
+  Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
+
+export function whole(help: string, least: number, most: number): Option {
+  const expects = `a whole number from ${least} to ${most}`;
+  return {
+    help,
+    expects,
+    accepts: (value) => isWhole(value, least, most),
+    flag: { placeholder: 'count', parse: toNumber },
+  };
+}
+
+export function real(help: string, expects: string, test: (value: number) => boolean): Option {
+  const accepts = (value: unknown): boolean => Number.isFinite(value) && test(value as number);
+  return { help, expects, accepts, flag: { placeholder: 'number', parse: toNumber } };
+}
+
+export function oneOf(help: string, values: readonly (string | boolean)[]): Option {
+  const parse = (text: string): unknown => values.find((value) => String(value) === text) ?? text;
+  return {
+    help: `${help}: ${values.join(', ')}`,
+    expects: `one of ${values.map((value) => JSON.stringify(value)).join(', ')}`,
+    accepts: (value) => values.includes(value as string),
+    flag: { placeholder: 'choice', parse },
+  };
+}
+
+export function columnName(help: string): Option {
+  return { help, expects: "a column's name", accepts: isName, flag: { placeholder: 'column', parse: String } };
+}
+
+/** On a command line, names are parted by commas; a comma inside a name is written \\, */
+export function columnNames(help: string): Option {
+  const parse = (text: string): string[] => text.split(/(?<!\\),/).map((name) => name.replaceAll('\\,', ',').trim());
+  return {
+    help,
+    expects: "a column's name, or a list of them",
+    accepts: (value) => [value].flat().every(isName),
+    flag: { placeholder: 'columns', parse },
+  };
+}
+
+export function widths(help: string): Option {
+  return {
+    help,
+    expects: 'a list of up to 16 layer widths from 1 to 10000, such as [32, 16]',
+    accepts: (value) =>
+      Array.isArray(value) && value.length <= 16 && [...value].every((width) => isWhole(width, 1, 10_000)),
+    flag: { placeholder: 'widths', parse: (text) => (text === '' ? [] : text.split(',').map(toNumber)) },
+  };
+}
+
+export function toggle(help: string): Option {
+  return { help, expects: 'true or false', accepts: (value) => typeof value === 'boolean', isNegatable: true };
+}
+
+/** An option that only a program can give. */
+export function programmatic(expects: string, accepts: Option['accepts']): Option {
+  return { help: '', expects, accepts };
+}
+
+export function or(option: Option, value: string | false): Option {
+  return {
+    ...option,
+    expects: `${option.expects}, or ${JSON.stringify(value)}`,
+    accepts: (given) => given === value || option.accepts(given),
+    isNegatable: value === false,
+  };
+}
+
+/** Refuses an unknown name or a bad value. An option that is `undefined` counts as left out. */
+export function checkOptions(owner: string, table: Readonly<Record<string, Option>>, options: unknown): void {
+  if (typeof options !== 'object' || options === null)
+    throw new NonetError('bad-option', `the options of ${owner} must be an object`);
+  for (const [name, value] of Object.entries(options)) {
+    if (value === undefined) continue;
+    if (!Object.hasOwn(table, name)) {
+      throw new NonetError(
+        'bad-option',
+        `${owner} has no option ${quote(name)}; it has ${Object.keys(table).join(', ')}`,
+      );
+    }
+    if (!table[name].accepts(value))
+      throw new NonetError('bad-option', `${name} must be ${table[name].expects}, not ${quote(value)}`);
+  }
+}

@@ -1,0 +1,159 @@
+// Deterministic annealing (Bakker and Heskes 2003, sections 2 to 4), with temperatures taken from the data.
+import { argmax, dot, times } from '../core/arrays.js';
+import { type Matrix, rowOf, stacked } from '../core/matrix.js';
+import { assignSoftly } from '../core/points.js';
+import type { Random } from '../core/random.js';
+import { asPart, type Work } from '../core/work.js';
+import { instabilitiesOf, nudged } from './instability.js';
+import { massesOf, weightsOf } from './memberships.js';
+import type { Space } from './space.js';
+
+const COOLING = 0.9;
+const MOST_EM_STEPS = 60;
+/** EM has settled when memberships move by less than this, per member of the smallest cluster. */
+const SETTLED = 1e-3;
+/** Cooling by 0.9 this often without a split spans all that float32 can resolve. */
+const MOST_COOLINGS = 300;
+
+/** One step on the path: at this temperature, cluster `parent` gave rise to a new last cluster. */
+export interface SplitEvent {
+  temperature: number;
+  parent: number;
+  /** Every cluster's share of the members once the split had settled. */
+  weights: number[];
+}
+
+export const MOMENTS = ['per-cluster', 'per-beta', 'parameters'] as const;
+
+/** Holds the centres to what nets can reach, by retraining at one of the moments in the paper's section 4. */
+export interface Tether {
+  moment: (typeof MOMENTS)[number];
+  /** Fits a net to each centre, and gives the members' distances to those nets. */
+  distances(weights: Matrix): Work<Matrix>;
+}
+
+/** An EM step in which the centres are nets. */
+export function* tetheredStep(
+  space: Space,
+  tether: Pick<Tether, 'distances'>,
+  memberships: Matrix,
+  temperature: number,
+): Work<Matrix> {
+  return assignSoftly(space.heap, yield* tether.distances(weightsOf(memberships)), massesOf(memberships), temperature);
+}
+
+/** One EM step: centres from the memberships (equation 8), then memberships from the centres (equation 4). */
+export function emStep(space: Space, memberships: Matrix, temperature: number): Matrix {
+  return assignSoftly(space.heap, space.distances(weightsOf(memberships)), massesOf(memberships), temperature);
+}
+
+function* settle(space: Space, start: Matrix, temperature: number, done: number, tether?: Tether): Work<Matrix> {
+  let memberships = start;
+  for (let step = 0, movement = Infinity; step < MOST_EM_STEPS && movement > SETTLED; step++) {
+    const next =
+      tether?.moment === 'parameters'
+        ? yield* asPart(tetheredStep(space, tether, memberships, temperature), done, done)
+        : emStep(space, memberships, temperature);
+    movement = 0;
+    for (let cluster = 0; cluster < next.rows; cluster++) {
+      const [before, after] = [rowOf(memberships, cluster), rowOf(next, cluster)];
+      let [moved, total] = [0, 1e-9];
+      for (let member = 0; member < after.length; member++) {
+        moved += Math.abs(after[member] - before[member]);
+        total += after[member];
+      }
+      movement = Math.max(movement, moved / total);
+    }
+    memberships = next;
+    yield done;
+  }
+  const retrains = tether && tether.moment !== 'parameters';
+  return retrains ? yield* asPart(tetheredStep(space, tether, memberships, temperature), done, done) : memberships;
+}
+
+function withSplit(memberships: Matrix, parent: number, axis: Float64Array): Matrix {
+  const rows: Float32Array[] = times(memberships.rows, (cluster) => rowOf(memberships, cluster));
+  const whole = rows[parent];
+  const child = nudged(whole, axis, 0.5).map((share, member) => Math.min(share / 2, whole[member]));
+  rows[parent] = whole.map((share, member) => share - child[member]);
+  return stacked([...rows, child]);
+}
+
+/** Whether every cluster has members, and a centre of its own. */
+function areDistinct(space: Space, memberships: Matrix, temperature: number): boolean {
+  const weights = weightsOf(memberships);
+  const distances = space.distances(weights);
+  return massesOf(memberships).every((mass, cluster) => {
+    // A cluster's mean distance to another centre exceeds that to its own by the distance between the two.
+    const means = times(weights.rows, (other) => dot(rowOf(weights, cluster), rowOf(distances, other)));
+    const isApart = (value: number, other: number): boolean =>
+      other === cluster || value - means[cluster] > 0.01 * temperature;
+    return mass * space.members > 0.1 && means.every(isApart);
+  });
+}
+
+export function randomAxis(space: Space, random: Random): Float64Array {
+  return new Float64Array(space.members).map(() => random.bell());
+}
+
+export interface Annealed {
+  memberships: Matrix;
+  /** In the space's units; 0 if the memberships are hard. */
+  temperature: number;
+  path: SplitEvent[];
+}
+
+/** Cools until one cluster more than `wanted` would appear, or until no cluster can split. */
+export function* anneal(space: Space, wanted: number, random: Random, tether?: Tether): Work<Annealed> {
+  let memberships: Matrix = { data: new Float32Array(space.members).fill(1), rows: 1, columns: space.members };
+  let axes = [randomAxis(space, random)];
+  let temperature = Infinity;
+  const path: SplitEvent[] = [];
+
+  for (let coolings = 0; coolings < MOST_COOLINGS && wanted > 1; coolings++) {
+    const done = (memberships.rows * (memberships.rows - 1)) / (wanted * (wanted + 1));
+    const found = yield* instabilitiesOf(space, weightsOf(memberships), axes, coolings ? 3 : 12, done);
+    axes = found.map(({ axis, temperature: critical }) => (critical ? axis : randomAxis(space, random)));
+    const parent = argmax(found.map((instability) => instability.temperature));
+    const splitsAt = COOLING * found[parent].temperature;
+    if (splitsAt === 0) break;
+
+    // While no member is shared, nothing changes on the way down to the next split.
+    if (memberships.data.every((share) => share < 1e-12 || share === 1)) temperature = Math.min(temperature, splitsAt);
+    if (temperature <= splitsAt) {
+      if (memberships.rows === wanted) break;
+      const split = yield* settle(space, withSplit(memberships, parent, axes[parent]), temperature, done, tether);
+      if (areDistinct(space, split, temperature)) {
+        memberships = split;
+        axes[parent] = randomAxis(space, random);
+        axes.push(randomAxis(space, random));
+        path.push({ temperature: temperature * space.unit, parent, weights: massesOf(split) });
+        coolings = -1;
+        continue;
+      }
+    }
+    temperature *= COOLING;
+    memberships = yield* settle(
+      space,
+      memberships,
+      temperature,
+      done,
+      tether?.moment === 'per-cluster' ? undefined : tether,
+    );
+  }
+  return { memberships, temperature: path.length > 0 ? temperature : 0, path };
+}
+
+/** Soft memberships around hard clusters, at the temperature where the first of them would split. */
+export function* soften(space: Space, hard: Matrix, random: Random): Work<Omit<Annealed, 'path'>> {
+  const found = yield* instabilitiesOf(
+    space,
+    weightsOf(hard),
+    times(hard.rows, () => randomAxis(space, random)),
+    20,
+    1,
+  );
+  const temperature = COOLING * Math.max(...found.map((instability) => instability.temperature));
+  const soft = temperature > 0 ? emStep(space, hard, temperature) : hard;
+  return { memberships: massesOf(soft).every((mass) => mass * space.members > 0.1) ? soft : hard, temperature };
+}

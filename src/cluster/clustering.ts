@@ -1,0 +1,97 @@
+import { argmax, times } from '../core/arrays.js';
+import { type Matrix, rowOf, transposed } from '../core/matrix.js';
+import type { Random } from '../core/random.js';
+import { asPart, type Work } from '../core/work.js';
+import { type Annealed, anneal, type SplitEvent, soften, type Tether } from './anneal.js';
+import { centresOn, lloyd, spreadStarts } from './kmeans.js';
+import { bestRows, hardMemberships, massesOf, weightsOf } from './memberships.js';
+import { polish } from './polish.js';
+import { crossEntropySpace, type Distance, type Space, squaredSpace } from './space.js';
+
+export const ASSIGNMENTS = ['soft', 'hard'] as const;
+
+export interface ClusterSettings {
+  clusters: number;
+  method?: 'anneal' | 'kmeans';
+  distance?: Distance;
+  /** 'soft' shares a member among clusters; k-means never does. */
+  assignment?: (typeof ASSIGNMENTS)[number];
+}
+
+export interface Clustering {
+  /** A row for each member, summing to 1, and a column for each cluster. */
+  memberships: Matrix;
+  /** Each cluster's share of the members. With these weights the centres average to the ensemble's mean. */
+  weights: number[];
+  /** A row of outputs for each cluster. */
+  centres: Matrix;
+  /** The member nearest to each centre, and none twice. */
+  nearest: number[];
+  /** The splits that annealing made as it cooled. */
+  path: SplitEvent[];
+  notices: string[];
+}
+
+const LLOYD_ITERATIONS = 100;
+
+export function* spaceOf(outputs: Matrix, { method, distance }: Partial<ClusterSettings>): Work<Space> {
+  if (distance === 'cross-entropy') return crossEntropySpace(outputs);
+  // Pairwise distances make each step cheap, which only annealing's many steps repay.
+  return yield* squaredSpace(outputs, method !== 'kmeans' && outputs.rows < outputs.columns);
+}
+
+export function nearestMembers(distances: Matrix): number[] {
+  const taken: number[] = [];
+  return times(distances.rows, (cluster) => {
+    const closeness = rowOf(distances, cluster).map((distance) => -distance);
+    for (const member of taken) closeness[member] = -Infinity;
+    taken.push(argmax(closeness));
+    return taken[cluster];
+  });
+}
+
+export function* findMemberships(
+  space: Space,
+  settings: ClusterSettings,
+  random: Random,
+  tether?: Tether,
+): Work<Annealed> {
+  const { method = 'anneal', assignment = 'soft' } = settings;
+  const wanted = Math.min(settings.clusters, space.members);
+  if (method === 'kmeans') {
+    const starts = centresOn(space, spreadStarts(space, wanted, random));
+    const labels = yield* asPart(lloyd(space, starts, LLOYD_ITERATIONS), 0, 0.8);
+    return { memberships: yield* asPart(polish(space, labels, starts.rows), 0.8, 1), temperature: 0, path: [] };
+  }
+  const annealed = yield* asPart(anneal(space, wanted, random, tether), 0, 0.9);
+  const { memberships, path } = annealed;
+  const labels = bestRows(memberships, 1);
+  // Polishing moves centres freely, which clustering on parameters must never do.
+  if (tether?.moment === 'parameters') {
+    return assignment === 'soft'
+      ? annealed
+      : { memberships: hardMemberships(labels, memberships.rows), temperature: 0, path };
+  }
+  const hard = yield* asPart(polish(space, labels, memberships.rows), 0.9, 1);
+  const isSoft = assignment === 'soft' && hard.rows > 1;
+  return { path, ...(isSoft ? yield* soften(space, hard, random) : { memberships: hard, temperature: 0 }) };
+}
+
+export function shortfallNotices(wanted: number, found: number): string[] {
+  return found < wanted ? [`Asked for ${wanted} clusters, but the members form only ${found}.`] : [];
+}
+
+/** Clusters an ensemble by its `outputs`, a row for each member. */
+export function* clusterOutputs(outputs: Matrix, settings: ClusterSettings, random: Random): Work<Clustering> {
+  const space = yield* asPart(spaceOf(outputs, settings), 0, 0.2);
+  const { memberships, path } = yield* asPart(findMemberships(space, settings, random), 0.2, 1);
+  const weights = weightsOf(memberships);
+  return {
+    memberships: transposed(memberships),
+    weights: massesOf(memberships),
+    centres: space.centres(weights),
+    nearest: nearestMembers(space.distances(weights)),
+    path,
+    notices: shortfallNotices(settings.clusters, memberships.rows),
+  };
+}

@@ -1,0 +1,117 @@
+// All that clustering asks of the members' outputs: each member's distance to weighted means of the members.
+import { dot, square } from '../core/arrays.js';
+import { NonetError } from '../core/error.js';
+import { type Matrix, rowOf, zeros } from '../core/matrix.js';
+import { frameOf, Points } from '../core/points.js';
+import { type TrainingHeap, trainingHeap } from '../core/training-heap.js';
+import { finish, type Work } from '../core/work.js';
+
+export const DISTANCES = ['squared', 'cross-entropy'] as const;
+export type Distance = (typeof DISTANCES)[number];
+
+export interface Space {
+  readonly heap: TrainingHeap;
+  readonly members: number;
+  /** For each member, the distance within which others differ from it only by rounding. */
+  readonly noise: ArrayLike<number>;
+  /** What one unit of distance is in the outputs' own units. */
+  readonly unit: number;
+  /** `weights` has a row for each centre, which sums to 1. So has the result. */
+  distances(weights: Matrix): Matrix;
+  /** The same for centres given as rows of outputs. */
+  distancesTo(centres: Matrix): Matrix;
+  centres(weights: Matrix): Matrix;
+}
+
+/** Outputs that differ by less than this share of their size are the same. */
+const ROUNDING = 1e-5;
+
+/** Runs `compute`, then frees the points that it made. */
+function briefly<T>(heap: TrainingHeap, compute: () => T): T {
+  const { top } = heap;
+  const result = compute();
+  heap.top = top;
+  return result;
+}
+
+/** |x − Σ aⱼ xⱼ|² = Σ aⱼ |x − xⱼ|² − ½ Σ aⱼ aₗ |xⱼ − xₗ|², so pairwise distances are enough. */
+function fromPairs(pairs: Points, weights: Matrix): Matrix {
+  const distances = pairs.weightedSums(weights).toMatrix();
+  for (let centre = 0; centre < weights.rows; centre++) {
+    const row = rowOf(distances, centre);
+    const within = dot(row, rowOf(weights, centre)) / 2;
+    for (let member = 0; member < row.length; member++) row[member] = Math.max(0, row[member] - within);
+  }
+  return distances;
+}
+
+export function* squaredSpace(outputs: Matrix, usePairs: boolean, heap = trainingHeap()): Work<Space> {
+  const frame = frameOf(outputs);
+  const points = Points.from(heap, outputs, frame);
+  const lengths = points.squaredLengths();
+  if (!lengths.every((length) => length < 1e36)) {
+    throw new NonetError('bad-data', 'the outputs must be finite, and no member 1e15 times the size of the others');
+  }
+  const originLength = dot(frame.origin, frame.origin) * square(frame.scale);
+  const pairs = usePairs ? Points.from(heap, yield* points.squaredDistancesTo(points)) : undefined;
+  return {
+    heap,
+    members: outputs.rows,
+    noise: lengths.map((length) => square(ROUNDING) * (length + originLength)),
+    unit: 1 / square(frame.scale),
+    distances: (weights) =>
+      briefly(heap, () =>
+        pairs ? fromPairs(pairs, weights) : finish(points.weightedSums(weights).squaredDistancesTo(points)),
+      ),
+    distancesTo: (centres) => briefly(heap, () => finish(Points.from(heap, centres, frame).squaredDistancesTo(points))),
+    centres(weights) {
+      const centres = briefly(heap, () => points.weightedSums(weights).toMatrix());
+      centres.data.forEach((value, index) => {
+        centres.data[index] = frame.origin[index % centres.columns] + value / frame.scale;
+      });
+      return centres;
+    },
+  };
+}
+
+function withComplements(matrix: Matrix): Matrix {
+  const both = zeros(matrix.rows, 2 * matrix.columns);
+  for (let row = 0; row < matrix.rows; row++) {
+    rowOf(both, row).set(rowOf(matrix, row));
+    rowOf(both, row).set(
+      rowOf(matrix, row).map((value) => 1 - value),
+      matrix.columns,
+    );
+  }
+  return both;
+}
+
+/** The paper's footnote 3: each output is a probability, and its complement counts too. */
+export function crossEntropySpace(outputs: Matrix): Space {
+  if (!outputs.data.every((value) => value >= 0 && value <= 1)) {
+    throw new NonetError('bad-data', 'the cross-entropy distance needs outputs from 0 to 1');
+  }
+  const { rows: members, columns } = outputs;
+  const both = withComplements(outputs);
+  const heap = trainingHeap();
+  const points = Points.from(heap, both);
+  const logs = briefly(heap, () => Points.from(heap, both).takeLogs().toMatrix());
+  const entropies = new Float64Array(members).map((_, member) => -dot(rowOf(both, member), rowOf(logs, member)));
+  const divergences = (centres: () => Points): Matrix => {
+    const dots = briefly(heap, () => finish(centres().takeLogs().dotsWith(points)));
+    return { ...dots, data: dots.data.map((value, index) => Math.max(0, -value - entropies[index % members])) };
+  };
+  return {
+    heap,
+    members,
+    // A difference of two sums keeps fewer digits than a sum of squared differences.
+    noise: entropies.map((entropy) => ROUNDING * entropy + 1e-7 * columns),
+    unit: 1,
+    distances: (weights) => divergences(() => points.weightedSums(weights)),
+    distancesTo: (centres) => divergences(() => Points.from(heap, withComplements(centres))),
+    centres(weights) {
+      const sums = briefly(heap, () => points.weightedSums(weights).toMatrix());
+      return { rows: weights.rows, columns, data: sums.data.filter((_, index) => index % sums.columns < columns) };
+    },
+  };
+}

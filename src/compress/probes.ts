@@ -1,0 +1,34 @@
+// Made-up rows near the real ones, on which new nets can learn what an ensemble would answer.
+import { clamp, summarise } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import type { Random } from '../core/random.js';
+import type { Work } from '../core/work.js';
+import type { ColumnInfo } from '../model/spec.js';
+
+const SWAP_CHANCE = 0.2;
+const JITTER_CHANCE = 0.5;
+/** In standard deviations of the column. */
+const JITTER = 0.2;
+
+/** The real rows, then `count` copies in which some cells come from other rows and some numbers are jittered. */
+export function* withProbes(columns: readonly ColumnInfo[], cells: Cells, count: number, random: Random): Work<Cells> {
+  const rows = cells[0].length;
+  const sources = new Uint32Array(count).map(() => random.below(rows));
+  const result: Float64Array[] = [];
+  for (const [column, values] of cells.entries()) {
+    const { deviation, low, high } = summarise(values);
+    const isJittered = columns[column].type === 'number' && values.some((value) => value > low && value < high);
+    const all = new Float64Array(rows + count);
+    all.set(values);
+    for (let probe = 0; probe < count; probe++) {
+      // One draw decides both changes, and which row a swap takes from.
+      const draw = random.uniform();
+      const value = values[draw < SWAP_CHANCE ? Math.floor((draw / SWAP_CHANCE) * rows) : sources[probe]];
+      const jitters = isJittered && (draw * 2 ** 20) % 1 < JITTER_CHANCE;
+      all[rows + probe] = jitters ? clamp(value + JITTER * deviation * random.bell(), low, high) : value;
+    }
+    result.push(all);
+    yield result.length / cells.length;
+  }
+  return result;
+}

@@ -1,0 +1,126 @@
+// Clusters nets by their outputs, and gives each cluster a net to start from.
+import { type Tether, tetheredStep } from '../cluster/anneal.js';
+import { findMemberships, nearestMembers, spaceOf } from '../cluster/clustering.js';
+import { bestRows, hardMemberships, weightsOf } from '../cluster/memberships.js';
+import type { Space } from '../cluster/space.js';
+import { times } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import { type Formula, outputCount } from '../core/formula.js';
+import { type Matrix, rowOf } from '../core/matrix.js';
+import type { Net } from '../core/net.js';
+import type { Random } from '../core/random.js';
+import { asPart, type Work } from '../core/work.js';
+import { Workbench } from '../core/workbench.js';
+import { freshNet } from '../net/fresh-net.js';
+import { fitJob } from '../net/trainer.js';
+import type { CompressSettings } from './options.js';
+import { lbfgsSettings, mimicry, studentHead } from './student.js';
+import { asColumns, outputsOf } from './teacher.js';
+
+/** L-BFGS iterations for a net that goes on from its last fit. Clustering on parameters takes many short turns. */
+const REFIT_STEPS = 40;
+const M_STEP = 10;
+
+/** Members, the rows on which they are compared, and the distances between them there. */
+export interface Lineup {
+  formula: Formula;
+  members: readonly Net[];
+  cells: Cells;
+  space: Space;
+}
+
+export function* lineUp(
+  formula: Formula,
+  members: readonly Net[],
+  cells: Cells,
+  settings: CompressSettings,
+): Work<Lineup> {
+  const outputs = yield* asPart(outputsOf(formula, members, cells), 0, 0.7);
+  const method = settings.method === 'kmeans' ? 'kmeans' : 'anneal';
+  return { formula, members, cells, space: yield* asPart(spaceOf(outputs, { ...settings, method }), 0.7, 1) };
+}
+
+/** The nets that stand for the clusters while those are still changing. */
+export class Representatives {
+  private nets: Net[] = [];
+  private readonly lineup: Lineup;
+  private readonly hidden: CompressSettings['hidden'];
+  private readonly random: Random;
+
+  constructor(lineup: Lineup, hidden: CompressSettings['hidden'], random: Random) {
+    this.lineup = lineup;
+    this.hidden = hidden;
+    this.random = random;
+  }
+
+  /** A net for each centre: the one fitted so far, else a fresh one of the chosen shape, else the nearest member. */
+  startsFor(weights: Matrix): Net[] {
+    const { members, space } = this.lineup;
+    return nearestMembers(space.distances(weights)).map((nearest, cluster) => {
+      const member = members[nearest];
+      if (this.nets[cluster] || !this.hidden) return this.nets[cluster] ?? member;
+      return freshNet([member.sizes[0], ...this.hidden, outputCount(member)], member.activation, this.random);
+    });
+  }
+
+  /** Fits each net to its centre's outputs on the rows of the lineup. */
+  *fit(weights: Matrix, steps: number): Work<Net[]> {
+    const { formula, cells, space } = this.lineup;
+    const centres = space.centres(weights);
+    const workbench = new Workbench();
+    const nets = this.startsFor(weights);
+    for (const [cluster, net] of nets.entries()) {
+      const answers = asColumns(rowOf(centres, cluster), outputCount(net));
+      const job = mimicry(formula, cells, answers, { nets: [net], settings: lbfgsSettings(steps), seed: 0 });
+      [nets[cluster]] = (yield* asPart(
+        fitJob(workbench, job),
+        cluster / nets.length,
+        (cluster + 1) / nets.length,
+      )).nets;
+    }
+    this.nets = nets;
+    return nets;
+  }
+
+  *distances(weights: Matrix, steps: number): Work<Matrix> {
+    const { formula, cells, space } = this.lineup;
+    const nets = yield* this.fit(weights, steps);
+    return space.distancesTo(yield* asPart(outputsOf({ ...formula, head: studentHead(formula) }, nets, cells), 1, 1));
+  }
+}
+
+/** Memberships, a row for each cluster, with any retraining that the settings put inside the clustering. */
+export function* clusterMembers(
+  { space }: Lineup,
+  representatives: Representatives,
+  clusters: number,
+  settings: CompressSettings,
+  random: Random,
+): Work<Matrix> {
+  const { retrain = 'joint', distance, assignment } = settings;
+  const steps = retrain === 'parameters' ? M_STEP : REFIT_STEPS;
+  const byNets = { distances: (weights: Matrix): Work<Matrix> => representatives.distances(weights, steps) };
+  const tether: Tether | undefined =
+    retrain === 'joint' || retrain === 'after' ? undefined : { ...byNets, moment: retrain };
+  const method = settings.method === 'kmeans' ? 'kmeans' : 'anneal';
+  const found = yield* asPart(
+    findMemberships(space, { clusters, method, distance, assignment }, random, tether),
+    0,
+    0.8,
+  );
+
+  let { memberships } = found;
+  for (let round = 0; round < (settings.recluster ?? Number(!!tether)); round++) {
+    const next =
+      found.temperature > 0
+        ? yield* asPart(tetheredStep(space, byNets, memberships, found.temperature), 0.8, 0.8)
+        : hardMemberships(
+            bestRows(yield* asPart(byNets.distances(weightsOf(memberships)), 0.8, 0.8), -1),
+            memberships.rows,
+          );
+    // A net too poor to attract any member would take its cluster with it.
+    if (times(next.rows, (cluster) => rowOf(next, cluster).some((share) => share > 0.1)).every(Boolean))
+      memberships = next;
+  }
+  return memberships;
+}

@@ -1,0 +1,46 @@
+// Jobs in which new nets learn given answers.
+import { indices, sum } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import type { Formula } from '../core/formula.js';
+import type { Head, Net } from '../core/net.js';
+import { adamSettings } from '../methods/settings.js';
+import type { Job, Settings } from '../net/job.js';
+import { linearField } from '../table/fit-encoder.js';
+
+/** Each net's steps, in training runs of one member, when there are no more than `FEWEST_RUNS` allows. */
+const RUNS = 12;
+const FEWEST_RUNS = 2;
+/** Nets with fewer weights than this are so cheap, and so hard to fit closely, that they get more steps. */
+const ORDINARY_WEIGHTS = 3000;
+
+/** Whatever the ensemble's head, new nets give probabilities by softmax. */
+export function studentHead({ head }: Formula): Head {
+  return head === 'identity' ? head : 'softmax';
+}
+
+/** Adam for `nets` that share a budget of work, on a table of `rows` real rows. */
+export function mimicrySettings(rows: number, nets: readonly Net[], areFresh: boolean, runs = RUNS): Settings {
+  const settings = adamSettings(rows);
+  const meanWeights = sum(nets.map((net) => net.weights.length)) / nets.length;
+  const extra = Math.min(8, Math.max(1, ORDINARY_WEIGHTS / meanWeights));
+  const steps = Math.round(settings.steps * Math.max(FEWEST_RUNS, runs / nets.length) * extra);
+  return { ...settings, steps, rate: areFresh ? 0.008 : 0.004, l1: 0 };
+}
+
+export function lbfgsSettings(steps: number, l2 = 0): Settings {
+  return { ...adamSettings(1), optimizer: 'lbfgs', steps, l1: 0, l2 };
+}
+
+/** The nets' mixture learns `answers`, a column for each output. */
+export function mimicry(
+  formula: Formula,
+  cells: Cells,
+  answers: Cells,
+  job: Pick<Job, 'nets' | 'settings' | 'seed'> & Partial<Job>,
+): Job {
+  const examples = {
+    inputs: { cells, encoder: formula.encoder },
+    targets: { cells: answers, encoder: answers.map((_, cell) => linearField(cell)) },
+  };
+  return { head: studentHead(formula), training: { examples, rows: indices(cells[0].length) }, ...job };
+}

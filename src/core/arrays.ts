@@ -1,0 +1,73 @@
+export function times<T>(count: number, make: (index: number) => T): T[] {
+  return Array.from({ length: count }, (_, index) => make(index));
+}
+
+/** 0, 1, 2, ... */
+export function indices(count: number): Uint32Array {
+  const result = new Uint32Array(count);
+  for (let index = 0; index < count; index++) result[index] = index;
+  return result;
+}
+
+export function pick(values: ArrayLike<number>, rows: ArrayLike<number>): Float64Array {
+  const result = new Float64Array(rows.length);
+  for (let index = 0; index < rows.length; index++) result[index] = values[rows[index]];
+  return result;
+}
+
+export function sum(values: ArrayLike<number>): number {
+  let total = 0;
+  for (let index = 0; index < values.length; index++) total += values[index];
+  return total;
+}
+
+export function mean(values: ArrayLike<number>): number {
+  return sum(values) / values.length;
+}
+
+export function dot(a: ArrayLike<number>, b: ArrayLike<number>): number {
+  let total = 0;
+  for (let index = 0; index < a.length; index++) total += a[index] * b[index];
+  return total;
+}
+
+export function square(value: number): number {
+  return value * value;
+}
+
+export function clamp(value: number, low: number, high: number): number {
+  return Math.min(Math.max(value, low), high);
+}
+
+/** The first index of the largest value. */
+export function argmax(values: ArrayLike<number>): number {
+  let best = 0;
+  for (let index = 1; index < values.length; index++) if (values[index] > values[best]) best = index;
+  return best;
+}
+
+export interface Summary {
+  count: number;
+  mean: number;
+  deviation: number;
+  low: number;
+  high: number;
+}
+
+/** Of the values that are not NaN. The mean of equal values is exactly that value. */
+export function summarise(values: ArrayLike<number>): Summary {
+  let [count, low, high] = [0, Infinity, -Infinity];
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (value < low) low = value;
+    if (value > high) high = value;
+    if (!Number.isNaN(value)) count++;
+  }
+  // In units of the range, so that squares neither overflow nor vanish.
+  const range = high - low || 1;
+  let [total, squares] = [0, 0];
+  for (let index = 0; index < values.length; index++) total += (values[index] - low) / range || 0;
+  const centre = total / count;
+  for (let index = 0; index < values.length; index++) squares += square((values[index] - low) / range - centre) || 0;
+  return { count, mean: low + centre * range, deviation: Math.sqrt(squares / count) * range, low, high };
+}

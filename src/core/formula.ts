@@ -1,0 +1,45 @@
+import type { Field } from './encoder.js';
+import type { Head, Net } from './net.js';
+
+/** The nets that answer for one group of rows, with their shares, and that group's units for each output. */
+export interface Mixture {
+  nets: number[];
+  shares: number[];
+  shifts: number[];
+  scales: number[];
+  /** For each cell, a shift and a factor that bring it to the group's own units first. */
+  cellUnits?: [shift: number, factor: number][];
+}
+
+/**
+ * With a `ramp`, the one row of `values` times how far the cell is along it. Without, the row that the cell's level
+ * picks. A term adds to a number, and multiplies a probability.
+ */
+export interface Term {
+  cell: number;
+  ramp?: [start: number, end: number];
+  values: number[][];
+}
+
+/** answer = shift + scale × Σ share × head(net(inputs)) + Σ terms. Class outputs are then normalised. */
+export interface Formula {
+  /** How many cells a row has. */
+  cells: number;
+  encoder: Field[];
+  nets: Net[];
+  head: Head;
+  /** The first serves rows of no known group. */
+  mixtures: Mixture[];
+  terms: Term[];
+  /** For each output, the least that it can be. */
+  floors: (number | null)[];
+}
+
+export function outputCount({ sizes }: Net): number {
+  return sizes[sizes.length - 1];
+}
+
+/** A mixture in the nets' own units. */
+export function plainMixture(nets: number[], shares: number[], outputs: number): Mixture {
+  return { nets, shares, shifts: new Array(outputs).fill(0), scales: new Array(outputs).fill(1) };
+}

@@ -1,0 +1,49 @@
+import type { Heap, Kernels } from './heap.js';
+
+export const ACTIVATIONS = ['relu', 'tanh', 'sigmoid'] as const;
+export type Activation = (typeof ACTIVATIONS)[number];
+
+/** What turns a net's last layer into its answer. */
+export const HEADS = ['identity', 'softmax', 'sigmoid', 'vote'] as const;
+export type Head = (typeof HEADS)[number];
+
+export interface Net {
+  /** The inputs, each hidden layer's units, and the outputs. */
+  sizes: number[];
+  activation: Activation;
+  /** Layer after layer, each [inputs + 1][units] with the biases last. */
+  weights: Float32Array;
+}
+
+export interface Layer {
+  inputs: number;
+  units: number;
+  /** Where the layer's weights start and end in the net's. */
+  start: number;
+  end: number;
+}
+
+export function layersOf(sizes: readonly number[]): Layer[] {
+  let end = 0;
+  return sizes.slice(1).map((units, index) => {
+    const start = end;
+    end += (sizes[index] + 1) * units;
+    return { inputs: sizes[index], units, start, end };
+  });
+}
+
+export function weightCount(sizes: readonly number[]): number {
+  return layersOf(sizes)[sizes.length - 2].end;
+}
+
+/** The lines that a block needs for all of a net's layers. */
+export function linesOf({ sizes }: Net): number {
+  return sizes.slice(1).reduce((lines, units) => lines + units + 1, 0);
+}
+
+/** Copies the weights to `weightsAt` and describes the net to the kernels. */
+export function placeNet(heap: Heap<Kernels>, net: Net, weightsAt = heap.reserve(net.weights.byteLength)): number {
+  heap.f32.set(net.weights, weightsAt / 4);
+  const layers = layersOf(net.sizes).map(({ start, inputs, units }) => [weightsAt + 4 * start, inputs, units]);
+  return heap.record(heap.records('iii', layers), layers.length, ACTIVATIONS.indexOf(net.activation));
+}

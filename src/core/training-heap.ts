@@ -1,0 +1,40 @@
+import { trainingWasm } from './generated/training.js';
+import { Heap, type Kernels, lazyModule } from './heap.js';
+
+/** The exports of assembly/training.ts. Booleans come back as 0 or 1. */
+export interface TrainingKernels extends Kernels {
+  loadExamples(team: number, examples: number, rows: number, count: number, block: number): void;
+  learnBlock(team: number, block: number, count: number, factor: number): void;
+  lossOfLearnt(team: number, block: number, count: number): number;
+  scoreBlock(team: number, block: number, count: number): number;
+  addDecay(team: number, strength: number): number;
+  shrinkFirstLayers(team: number, amount: number): void;
+  adamStep(weights: number, bytes: number, rate: number): void;
+
+  LBFGS_MEMORY: WebAssembly.Global;
+  lbfgsIteration(search: number, loss: number): number;
+  conjugateIteration(search: number, loss: number): number;
+  judgeStep(search: number, loss: number): number;
+
+  randomBits(seed: number, counter: number): number;
+  drawToFront(list: number, length: number, count: number, seed: number): void;
+
+  PANEL: WebAssembly.Global;
+  setPoint(points: number, point: number, source: number, origin: number, scale: number): void;
+  measurePoint(points: number, point: number): void;
+  sumPoints(points: number, weights: number, sums: number, from: number): void;
+  addPoint(points: number, point: number, sums: number, sum: number, factor: number): void;
+  takeLogs(points: number, point: number): void;
+  dotPanel(a: number, aFirst: number, b: number, bFirst: number, out: number): void;
+  distancePanel(a: number, aFirst: number, b: number, bFirst: number, out: number): void;
+  assignSoftly(distances: number, masses: number, clusters: number, vectors: number, beta: number): void;
+}
+
+export type TrainingHeap = Heap<TrainingKernels>;
+
+const trainingModule = lazyModule(trainingWasm);
+
+/** An instance for one run. Dropping it frees its memory. */
+export function trainingHeap(): TrainingHeap {
+  return new Heap(trainingModule());
+}

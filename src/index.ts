@@ -1,0 +1,11 @@
+export { cluster } from './api/cluster.js';
+export { compress } from './api/compress.js';
+export { evaluate } from './api/evaluate.js';
+export type { ClusterOptions, CompressOptions, TrainOptions } from './api/options.js';
+export { parseCsv } from './api/parse-csv.js';
+export { type RowNotice, review } from './api/review.js';
+export { train } from './api/train.js';
+export type { SplitEvent } from './cluster/anneal.js';
+export type { Clustering } from './cluster/clustering.js';
+export * from './runtime.js';
+export type { CsvOptions } from './table/csv.js';

@@ -1,0 +1,46 @@
+// What held-out answers say about a model.
+import { mean, square, summarise } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import { logLosses, scoresOf } from '../model/scores.js';
+import type { Description } from '../model/spec.js';
+import type { Targets } from '../table/targets.js';
+
+/** The mean of each target, or the share of each class. */
+function constantGuess({ labels }: Targets, truth: Cells): Cells {
+  const guesses = labels
+    ? labels.map((_, label) => mean(truth[0].map((value) => Number(value === label))))
+    : truth.map((values) => summarise(values).mean);
+  return guesses.map((guess) => new Float64Array(truth[0].length).fill(guess));
+}
+
+function rowLosses({ labels }: Targets, truth: Cells, answers: Cells): Float64Array {
+  if (labels) return logLosses(truth[0], answers);
+  const deviations = truth.map((values) => summarise(values).deviation || 1);
+  return truth[0].map((_, row) =>
+    truth.reduce(
+      (total, values, output) => total + square((values[row] - answers[output][row]) / deviations[output]),
+      0,
+    ),
+  );
+}
+
+/** A gain over guessing counts if it is two standard errors, or too large to be luck even on few rows. */
+function beatsChance(losses: Float64Array, guessLosses: Float64Array): boolean {
+  const gain = summarise(guessLosses.map((loss, row) => loss - losses[row]));
+  return gain.mean >= Math.min((2 * gain.deviation) / Math.sqrt(gain.count), 0.25 * mean(guessLosses));
+}
+
+/** `truth` and `answers` cover the held-out rows, in the user's units. */
+export function estimateFrom(
+  targets: Targets,
+  truth: Cells,
+  answers: Cells,
+): Pick<Description, 'estimate' | 'baseline' | 'notices'> {
+  const guess = constantGuess(targets, truth);
+  const isUseful = beatsChance(rowLosses(targets, truth, answers), rowLosses(targets, truth, guess));
+  return {
+    estimate: scoresOf(targets, truth, answers),
+    baseline: scoresOf(targets, truth, guess),
+    notices: isUseful ? [] : ['On held-out rows the model is no better than chance: a constant guess does as well.'],
+  };
+}

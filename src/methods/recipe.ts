@@ -1,0 +1,53 @@
+import type { Mixture } from '../core/formula.js';
+import type { Activation, Head, Net } from '../core/net.js';
+import type { Random } from '../core/random.js';
+import type { Optimizer, Settings } from '../net/job.js';
+import type { Run } from '../run/run.js';
+import type { Problem } from './problem.js';
+import type { Resampling, Split } from './resample.js';
+
+/** How the nets are shaped and trained. docs/api.md gives the defaults. */
+export interface RecipeOptions {
+  /** How many nets to train. */
+  nets?: number;
+  /** The width of each hidden layer. */
+  hidden?: readonly number[];
+  activation?: Activation;
+  optimizer?: Optimizer;
+  /** The learning rate; with a decaying schedule, its peak. */
+  rate?: number;
+  /** Passes over each net's rows. For 'lbfgs' and 'cg', iterations. */
+  epochs?: number;
+  batch?: number | 'full';
+  schedule?: Settings['schedule'];
+  /** After each step, first-layer weights shrink by this times the rate. */
+  l1?: number;
+  /** Adds ½ × l2 × the sum of squared weights to the mean loss. */
+  l2?: number;
+  /** Which rows each net trains on. The rest are held out. */
+  resample?: Resampling;
+  /** Whether each net keeps the weights that did best on its held-out rows. */
+  earlyStopping?: boolean;
+  /** Epochs without a gain on the held-out rows that end a net's training. */
+  patience?: number;
+  /** Whether a classifier averages its nets' probabilities or counts their votes. */
+  combine?: 'mean' | 'vote';
+}
+
+/** Answers by nets that did not train on those rows: an array for each output, in the nets' units. */
+export interface HeldOut {
+  rows: Uint32Array;
+  answers: Float64Array[];
+}
+
+export interface Ensemble {
+  nets: Net[];
+  head: Head;
+  mixtures: Pick<Mixture, 'nets' | 'shares'>[];
+  heldOut: HeldOut;
+  /** The divisions of the rows that gave `heldOut`, so that a rival can be tried on the same ones. */
+  splits: Split[];
+}
+
+/** A method: a short async function that awaits jobs. */
+export type Recipe = (problem: Problem, options: RecipeOptions, random: Random, run: Run) => Promise<Ensemble>;

@@ -1,0 +1,102 @@
+// Divides the rows into those that a net trains on and those held out from it.
+import { indices, times } from '../core/arrays.js';
+import { NonetError, quote } from '../core/error.js';
+import type { Random } from '../core/random.js';
+import type { Dataset } from '../table/dataset.js';
+
+export const RESAMPLINGS = ['folds', 'bootstrap', 'none'] as const;
+export type Resampling = (typeof RESAMPLINGS)[number];
+
+export interface Split {
+  training: Uint32Array;
+  heldOut: Uint32Array;
+}
+
+export const FOLDS = 8;
+const FEWEST_ROWS = 10;
+
+/** Rows that are held out together. Bundle b is `rows` from `starts[b]` to `starts[b + 1]`. */
+interface Bundles {
+  rows: Uint32Array;
+  starts: number[];
+}
+
+function bundlesOf({ rows: count, holdOut }: Dataset): Bundles {
+  const rows = indices(count);
+  if (!holdOut) return { rows, starts: times(count + 1, (row) => row) };
+  const keys = holdOut.keys.map((key) => (Number.isNaN(key) ? Number.MAX_VALUE : key));
+  rows.sort((a, b) => keys[a] - keys[b] || a - b);
+  const starts: number[] = [];
+  rows.forEach((row, place) => {
+    if (holdOut.keys[row] !== holdOut.keys[rows[place - 1]]) starts.push(place);
+  });
+  if (starts.length < 2) throw new NonetError('bad-data', `holdOutBy ${quote(holdOut.name)} has one value only`);
+  return { rows, starts: [...starts, count] };
+}
+
+function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
+  let count = 0;
+  for (let index = 0; index < chosen.length; index++) count += starts[chosen[index] + 1] - starts[chosen[index]];
+  const result = new Uint32Array(count);
+  for (let index = 0, at = 0; index < chosen.length; index++) {
+    for (let place = starts[chosen[index]]; place < starts[chosen[index] + 1]; place++) result[at++] = rows[place];
+  }
+  return result;
+}
+
+/** Deals the bundles to folds of like size, and of like classes. Dates go in blocks of time. */
+function partition(dataset: Dataset, bundles: Bundles, wanted: number, random: Random): Split[] {
+  const { rows, starts } = bundles;
+  const count = starts.length - 1;
+  const sizes = new Array<number>(Math.min(FOLDS, count)).fill(0);
+  const foldOf = new Uint8Array(count);
+  const isTime = dataset.holdOut?.isTime;
+  const order = isTime ? indices(count) : random.shuffle(indices(count));
+  const classOf = (bundle: number): number => dataset.truth[0][rows[starts[bundle]]];
+  const dealt = dataset.labels && !isTime ? Array.from(order).sort((a, b) => classOf(a) - classOf(b)) : order;
+  for (const bundle of dealt) {
+    let fold = 0;
+    if (isTime) fold = Math.floor((bundle * sizes.length) / count);
+    else for (let other = 1; other < sizes.length; other++) if (sizes[other] < sizes[fold]) fold = other;
+    foldOf[bundle] = fold;
+    sizes[fold] += starts[bundle + 1] - starts[bundle];
+  }
+  return times(Math.min(wanted, sizes.length), (fold) => {
+    const [training, heldOut] = [new Uint32Array(count), new Uint32Array(count)];
+    let [trained, held] = [0, 0];
+    for (let index = 0; index < count; index++) {
+      if (foldOf[order[index]] === fold) heldOut[held++] = order[index];
+      else training[trained++] = order[index];
+    }
+    return {
+      training: rowsIn(bundles, training.subarray(0, trained)),
+      heldOut: rowsIn(bundles, heldOut.subarray(0, held)),
+    };
+  });
+}
+
+/** As many draws from `count` things as there are things, and those never drawn, in random order. */
+export function bootstrap(count: number, random: Random): Split {
+  const training = new Uint32Array(count).map(() => random.below(count));
+  const isDrawn = new Uint8Array(count);
+  for (const drawn of training) isDrawn[drawn] = 1;
+  return { training, heldOut: random.shuffle(indices(count).filter((index) => !isDrawn[index])) };
+}
+
+export function resample(dataset: Dataset, method: Resampling, count: number, random: Random): Split[] {
+  if (method === 'none') return new Array(count).fill({ training: indices(dataset.rows), heldOut: new Uint32Array() });
+  if (dataset.rows < FEWEST_ROWS) {
+    const fix = `give ${FEWEST_ROWS} or more, or set resample (--resample) to none`;
+    throw new NonetError('bad-data', `${dataset.rows} rows are too few to hold some out: ${fix}`);
+  }
+  const bundles = bundlesOf(dataset);
+  const splits: Split[] = [];
+  while (splits.length < count) {
+    if (method === 'folds') splits.push(...partition(dataset, bundles, count - splits.length, random));
+    else {
+      const { training, heldOut } = bootstrap(bundles.starts.length - 1, random);
+      splits.push({ training: rowsIn(bundles, training), heldOut: rowsIn(bundles, heldOut) });
+    }
+  }
+  return splits;
+}

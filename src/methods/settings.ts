@@ -1,0 +1,44 @@
+import { clamp } from '../core/arrays.js';
+import { NonetError } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
+import { weightCount } from '../core/net.js';
+import type { Settings } from '../net/job.js';
+import type { Problem } from './problem.js';
+import type { RecipeOptions } from './recipe.js';
+
+/** Adam's defaults for a table: larger ones get larger batches, more steps and less shrinking. */
+export function adamSettings(rows: number, batchSize?: number): Settings {
+  const growth = Math.sqrt(Math.max(1, rows / 4000));
+  const batch = batchSize ?? Math.min(256, 32 * Math.round(growth));
+  const steps = Math.max(clamp(rows, 1500, 4000), Math.ceil((2 * rows) / batch));
+  return { optimizer: 'adam', steps, batch, rate: 0.008, schedule: 'decay', l1: 0.12 / growth, l2: 0 };
+}
+
+export function refuseOptions(options: object, names: readonly string[], why: string): void {
+  const given = names.find((name) => options[name as keyof object] !== undefined);
+  if (given) throw new NonetError('bad-option', `${given} cannot be used ${why}`);
+}
+
+/** The settings for one net, which trains on `rows` of a table's `tableRows`. */
+export function settingsFor(options: RecipeOptions, tableRows: number, rows: number): Settings {
+  const { optimizer = 'adam', epochs, patience } = options;
+  const defaults = adamSettings(tableRows, options.batch === 'full' ? rows : options.batch);
+  if (optimizer !== 'adam') {
+    const unusable = ['rate', 'schedule', 'l1', ...(options.batch === 'full' ? [] : ['batch'])];
+    refuseOptions(options, unusable, `with optimizer ${optimizer}, which searches for its own step on all the rows`);
+    const l2 = options.l2 ?? 0.3 / rows;
+    return { ...defaults, optimizer, steps: epochs ?? 500, l1: 0, l2, checkEvery: 1, patience: patience ?? 50 };
+  }
+  const { rate = defaults.rate, schedule = defaults.schedule, l1 = defaults.l1, l2 = defaults.l2 } = options;
+  const stepsPerEpoch = rows / Math.min(rows, defaults.batch);
+  const steps = epochs ? Math.round(epochs * stepsPerEpoch) : defaults.steps;
+  const checkEvery = patience && Math.round(stepsPerEpoch);
+  return { ...defaults, steps, rate, schedule, l1, l2, checkEvery, patience };
+}
+
+/** The sizes of `count` like nets, checked against the limit before any is made. */
+export function sizesOf({ inputs, outputs }: Problem, hidden: readonly number[], count: number): number[] {
+  const sizes = [inputs, ...hidden, outputs];
+  checkLimit('weights', count * weightCount(sizes));
+  return sizes;
+}

@@ -1,0 +1,76 @@
+// Outside the training range the bins are flat. Where a straight line fits as well as the nets, answers follow it.
+import { mean, pick, square } from '../core/arrays.js';
+import { inputCount } from '../core/encoder.js';
+import type { Term } from '../core/formula.js';
+import { weightCount } from '../core/net.js';
+import type { Job } from '../net/job.js';
+import type { Run } from '../run/run.js';
+import { poolHeldOut } from './held-out.js';
+import { fitEncoder, type Problem } from './problem.js';
+import type { Ensemble, HeldOut } from './recipe.js';
+import { FOLDS } from './resample.js';
+import { adamSettings } from './settings.js';
+
+const MOST_ROWS = 10_000;
+
+/** The error on `judged` rows, in standard deviations of the target. */
+function errorOf(
+  { truth, units: [units] }: Problem,
+  { rows, answers }: HeldOut,
+  output: number,
+  judged: Set<number>,
+): number {
+  const errors = pick(truth[output], rows).map(
+    (value, place) => (value - units.shifts[output]) / units.scales[output] - answers[output][place],
+  );
+  return Math.sqrt(mean(errors.filter((_, place) => judged.has(rows[place])).map(square)));
+}
+
+/** Two ramps for each numeric column, which add the line's slope × the excess, up to one training range. */
+export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): Promise<Term[]> {
+  const { dataset, examples, outputs } = problem;
+  const splits = ensemble.splits.slice(0, FOLDS).filter((split) => split.heldOut.length > 0);
+  if (splits.length === 0 || !dataset.columns.some(({ range }) => range)) return [];
+
+  const encoder = await run.part(0, 0.2).perform(fitEncoder(dataset, examples.inputs.cells, 'standard'));
+  const straight = { ...examples, inputs: { ...examples.inputs, encoder } };
+  const sizes = [inputCount(encoder), outputs];
+  const jobs = splits.map(({ training, heldOut }): Job => {
+    const stride = Math.ceil(training.length / MOST_ROWS);
+    const [rows, others] = [training, heldOut].map((list) => list.filter((_, place) => place % stride === 0));
+    return {
+      nets: [{ sizes, activation: 'relu', weights: new Float32Array(weightCount(sizes)) }],
+      head: 'identity',
+      training: { examples: straight, rows },
+      heldOut: { examples: straight, rows: others },
+      settings: { ...adamSettings(rows.length), optimizer: 'lbfgs', steps: 50, l1: 0, l2: 0.1 / rows.length },
+      seed: 0,
+    };
+  });
+  const results = await run.part(0.2, 1).fit(jobs);
+
+  const line = poolHeldOut(problem, jobs, results);
+  const judged = new Set(line.rows);
+  const scales = problem.units[0].scales.map((scale, output) => {
+    const [lineError, netError] = [line, ensemble.heldOut].map((heldOut) => errorOf(problem, heldOut, output, judged));
+    return lineError <= 1.05 * netError + 0.01 ? scale : 0;
+  });
+  if (!scales.some(Boolean)) return [];
+
+  let next = 0;
+  return encoder.flatMap(({ cell, scale, inputs }): Term[] => {
+    const input = next;
+    next += inputs.length;
+    const { range } = dataset.columns[cell];
+    if (!range || inputs[0]?.[0] !== 'ramp') return [];
+    const [low, high] = range;
+    const rises = scales.map((targetScale, output) => {
+      const weight = mean(results.map(({ nets }) => nets[0].weights[input * outputs + output]));
+      return weight * (high - low) * scale * targetScale;
+    });
+    return [
+      { cell, ramp: [high, 2 * high - low], values: [rises] },
+      { cell, ramp: [low, 2 * low - high], values: [rises.map((rise) => 0 - rise)] },
+    ];
+  });
+}

@@ -1,0 +1,101 @@
+import { clamp, indices, times } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import { type Formula, outputCount, plainMixture } from '../core/formula.js';
+import type { Net } from '../core/net.js';
+import { exp, Predictor } from '../core/predictor.js';
+import type { Spec } from './spec.js';
+
+export const emptyColumns = (columns: number, rows: number): Float64Array[] =>
+  times(columns, () => new Float64Array(rows));
+
+/** The same inputs through other nets, in the nets' own units and with no terms. */
+export function bareFormula(formula: Formula, nets: Net[], shares: number[], head = formula.head): Formula {
+  const outputs = outputCount(nets[0]);
+  const mixtures = [plainMixture([...nets.keys()], shares, outputs)];
+  return {
+    ...formula,
+    nets,
+    head,
+    mixtures,
+    terms: [],
+    floors: new Array(outputs).fill(head === 'identity' ? null : 0),
+  };
+}
+
+/** The standard deviations that users see: one for each number, or one for all the classes together. */
+export function deviationsOf(variances: Cells, areClasses: boolean): Float64Array[] {
+  if (!areClasses) return variances.map((values) => values.map(Math.sqrt));
+  return [variances[0].map((_, row) => Math.sqrt(variances.reduce((total, values) => total + values[row], 0)))];
+}
+
+/** Answers cells with a model, each row by its own group's mixture. */
+export class Evaluator {
+  readonly predictor: Predictor;
+  private readonly spec: Spec;
+  private readonly groupCell: number;
+  private spreadPredictor: Predictor | undefined;
+
+  constructor(spec: Spec) {
+    this.spec = spec;
+    this.predictor = new Predictor(spec.formula);
+    this.groupCell = spec.description.columns.findIndex(({ type }) => type === 'group');
+  }
+
+  mixtureOfRow(row: Float64Array): number {
+    return this.groupCell < 0 ? 0 : this.mixtureOfLevel(row[this.groupCell]);
+  }
+
+  mixtureOf(cells: Cells, row: number): number {
+    return this.groupCell < 0 ? 0 : this.mixtureOfLevel(cells[this.groupCell][row]);
+  }
+
+  /** An array for each output. */
+  answers(cells: Cells, variances?: Cells): Float64Array[] {
+    return this.run(this.predictor, cells, variances);
+  }
+
+  /** An array for each numeric target, or one for all the classes. */
+  spreads(cells: Cells): Float64Array[] {
+    const { formula, description, spreadNet } = this.spec;
+    let deviations: Float64Array[];
+    if (spreadNet) {
+      const { net, offsets, lows, highs } = spreadNet;
+      if (!this.spreadPredictor) {
+        const bare = bareFormula(formula, [net], [1], 'identity');
+        const mixtures = formula.mixtures.map(({ cellUnits }) => ({ ...bare.mixtures[0], cellUnits }));
+        this.spreadPredictor = new Predictor({ ...bare, mixtures });
+      }
+      deviations = this.run(this.spreadPredictor, cells).map((logs, output) =>
+        logs.map((value) => Math.max(0, exp(clamp(value, lows[output], highs[output])) - offsets[output])),
+      );
+    } else {
+      const variances = emptyColumns(this.predictor.outputs, cells[0].length);
+      this.answers(cells, variances);
+      deviations = deviationsOf(variances, !!description.labels);
+    }
+    return deviations.map((values, output) =>
+      values.map((value, row) => value * formula.mixtures[this.mixtureOf(cells, row)].scales[output]),
+    );
+  }
+
+  private mixtureOfLevel(level: number): number {
+    return level >= 0 && level < this.spec.formula.mixtures.length - 1 ? Math.floor(level) + 1 : 0;
+  }
+
+  private run(predictor: Predictor, cells: Cells, variances?: Cells): Float64Array[] {
+    const count = cells[0].length;
+    const answers = emptyColumns(predictor.outputs, count);
+    if (this.groupCell < 0) {
+      predictor.answerRows(cells, indices(count), 0, answers, variances);
+      return answers;
+    }
+    const groups = new Map<number, number[]>();
+    for (let row = 0; row < count; row++) {
+      const mixture = this.mixtureOf(cells, row);
+      if (!groups.get(mixture)?.push(row)) groups.set(mixture, [row]);
+    }
+    for (const [mixture, rows] of groups)
+      predictor.answerRows(cells, new Uint32Array(rows), mixture, answers, variances);
+    return answers;
+  }
+}

@@ -1,0 +1,46 @@
+import { NonetError, quote } from '../core/error.js';
+import { log } from '../core/predictor.js';
+import type { Calibration, Spec } from './spec.js';
+
+export interface Interval {
+  low: number;
+  high: number;
+}
+
+export function typicalError(
+  { base, slope, least }: Pick<Calibration, 'base' | 'slope' | 'least'>,
+  value: number,
+): number {
+  return Math.max(base + slope * value, least);
+}
+
+/** The ⌈level × (rows + 1)⌉-th smallest ratio. Past the last row, the tail is taken to be exponential. */
+function ratioAt({ ranks, ratios }: Calibration, level: number): number {
+  const rows = ranks[ranks.length - 1];
+  const rank = Math.max(1, Math.ceil(level * (rows + 1) - 1e-9));
+  if (rank > rows) return ratios[ratios.length - 1] - log((1 - level) * (rows + 1));
+  const above = ranks.findIndex((other) => other >= rank);
+  if (ranks[above] === rank) return ratios[above];
+  const along = (rank - ranks[above - 1]) / (ranks[above] - ranks[above - 1]);
+  return ratios[above - 1] + along * (ratios[above] - ratios[above - 1]);
+}
+
+export type IntervalAround = (value: number, output: number, mixture: number) => Interval;
+
+export function intervalsAt({ description, formula, calibrations }: Spec, level: number): IntervalAround {
+  if (description.labels) throw new NonetError('wrong-task', 'a classifier has probabilities, not intervals');
+  if (!(typeof level === 'number' && level > 0 && level < 1)) {
+    throw new NonetError('bad-option', `an interval's level must be between 0 and 1, such as 0.9, not ${quote(level)}`);
+  }
+  if (calibrations.length === 0) {
+    throw new NonetError('wrong-task', 'this model has no intervals, because its training held no rows out');
+  }
+  const ratios = calibrations.map((calibration) => ratioAt(calibration, level));
+  return (value, output, mixture) => {
+    const { shifts, scales } = formula.mixtures[mixture];
+    const [calibration, scale] = [calibrations[output], scales[output]];
+    const typical = scale && typicalError(calibration, (value - shifts[output]) / scale) * scale;
+    const reach = ratios[output] * typical * calibration.widths[mixture];
+    return { low: Math.max(value - reach, formula.floors[output] ?? -Infinity), high: value + reach };
+  };
+}

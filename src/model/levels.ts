@@ -1,0 +1,54 @@
+import { isGap, labelKey } from '../data/cells.js';
+import { readNumber } from '../data/numbers.js';
+import type { Cell } from '../data/table.js';
+import type { Label } from './spec.js';
+
+/** The cell of a level that a model does not know. */
+export const UNKNOWN = -1;
+
+function numberKey(cell: Cell): number {
+  const [withDot, withComma] = readNumber(cell);
+  return Number.isNaN(withDot) ? withComma : withDot;
+}
+
+/** Finds a label however it is spelt: as stored, in another letter case, or as another spelling of its number. */
+export class Levels {
+  private readonly exact: Map<Cell, number>;
+  private readonly loose = new Map<string | number, number>();
+  private readonly otherwise: number;
+  /** Whether any label reads as a number. If none does, a number in a matrix is a level's index. */
+  readonly hasNumbers: boolean;
+
+  constructor(labels: readonly Label[], otherwise = UNKNOWN) {
+    this.exact = new Map(labels.map((label, index) => [label, index]));
+    this.otherwise = otherwise;
+    labels.forEach((label, index) => {
+      this.loose.set(labelKey(label), index);
+      const number = numberKey(label);
+      if (!Number.isNaN(number)) this.loose.set(number, this.loose.has(number) ? otherwise : index);
+    });
+    this.hasNumbers = this.loose.size > labels.length;
+  }
+
+  /** NaN for a gap. */
+  indexOf(cell: Cell): number {
+    const known = this.exact.get(cell);
+    if (known !== undefined) return known;
+    if (isGap(cell)) return Number.NaN;
+    return this.loose.get(labelKey(cell)) ?? this.loose.get(numberKey(cell)) ?? this.otherwise;
+  }
+
+  indicesOf(cells: ArrayLike<Cell>): Float64Array {
+    const seen = new Map<Cell, number>();
+    const result = new Float64Array(cells.length);
+    for (let row = 0; row < cells.length; row++) {
+      let index = seen.get(cells[row]);
+      if (index === undefined) {
+        index = this.indexOf(cells[row]);
+        if (seen.size < 10_000) seen.set(cells[row], index);
+      }
+      result[row] = index;
+    }
+    return result;
+  }
+}

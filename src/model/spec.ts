@@ -1,0 +1,103 @@
+import type { Formula } from '../core/formula.js';
+import type { Net } from '../core/net.js';
+import type { DateOrder } from '../data/table.js';
+
+export type Label = string | number | boolean;
+
+export const COLUMN_TYPES = ['number', 'date', 'category', 'group', 'unused'] as const;
+
+/** A column that a model was given, and what it made of it. */
+export interface ColumnInfo {
+  name: string;
+  type: (typeof COLUMN_TYPES)[number];
+  /** Why an unused column was left out. */
+  reason?: string;
+  /** The levels of a category or the names of the groups. */
+  levels?: Label[];
+  /** Whether training had levels too rare to store. They share an input, which unseen levels use too. */
+  hasRare?: boolean;
+  /** The least and greatest value in training. For dates, in days since 1970. */
+  range?: [number, number];
+  dateOrder?: DateOrder;
+}
+
+export interface NumberScores {
+  rows: number;
+  rmse: number;
+  mae: number;
+  r2: number;
+}
+
+/** With several targets, the figures are means over them, and `targets` has each one's own. */
+export interface RegressionScores extends NumberScores {
+  targets?: (NumberScores & { name: string })[];
+}
+
+export interface ClassScores {
+  rows: number;
+  /** The share of rows with the wrong label. */
+  error: number;
+  logLoss: number;
+}
+
+export type Scores = RegressionScores | ClassScores;
+
+/** How closely a compressed model follows its ensemble, on probes that it was not fitted on. */
+export interface Compression {
+  /** The ensemble's size. */
+  fromNets: number;
+  fromParameters: number;
+  /** Mean squared difference from the ensemble, over its members' variance. A typical member scores 1. */
+  gap?: number;
+  /** Root mean squared difference from the ensemble, in the target's units or in probability. */
+  difference: number;
+}
+
+/** What a model says about itself. */
+export interface Description<S extends Scores = Scores> {
+  method: string;
+  /** In the order of an array row. */
+  columns: ColumnInfo[];
+  targets: string[];
+  /** The classes, in the order of the nets' outputs. */
+  labels?: Label[];
+  /** Scores on held-out rows. A compressed model repeats its ensemble's. */
+  estimate?: S;
+  /** The scores of a constant guess on the same rows. */
+  baseline?: S;
+  /** The column whose rows were held out together. */
+  holdOutBy?: string;
+  compression?: Compression;
+  notices: string[];
+}
+
+/** The sizes of one target's held-out errors, in the nets' units. */
+export interface Calibration {
+  /** The typical error at answer v is max(base + slope × v, least). */
+  base: number;
+  slope: number;
+  least: number;
+  /** Errors over the typical error, sorted, and their ranks from 1. The last rank is the number of rows. */
+  ranks: number[];
+  ratios: number[];
+  /** For each mixture, a factor on its intervals' width. */
+  widths: number[];
+}
+
+/** A net that predicts log(spread + offset), in the nets' units, between `low` and `high`. */
+export interface SpreadNet {
+  net: Net;
+  offsets: number[];
+  lows: number[];
+  highs: number[];
+}
+
+/** Everything that a model is. */
+export interface Spec {
+  description: Description;
+  formula: Formula;
+  /** One for each numeric target; none if no row was held out. */
+  calibrations: Calibration[];
+  /** Stands in for the members' disagreement once they are gone. */
+  spreadNet?: SpreadNet;
+}

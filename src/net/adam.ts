@@ -1,0 +1,41 @@
+import { BLOCK_ROWS } from '../core/heap.js';
+import { Random } from '../core/random.js';
+import type { Team } from '../core/team.js';
+import type { Work } from '../core/work.js';
+import type { Job, Settings } from './job.js';
+import type { Stopping } from './stopping.js';
+
+const WARM_UP = 0.05;
+
+function rateAt(step: number, { rate, schedule, steps }: Settings): number {
+  if (schedule === 'constant') return rate;
+  const along = step / (steps + 1);
+  return rate * Math.min(along / WARM_UP, (1 - along) / (1 - WARM_UP));
+}
+
+/** Adam on batches drawn without replacement. Rows too few for a last batch wait for the next shuffle. */
+export function* descendWithAdam(team: Team, examples: number, job: Job, stopping?: Stopping): Work<void> {
+  const { settings } = job;
+  const { steps, l1, l2 } = settings;
+  const { rows } = job.training;
+  const batch = Math.min(settings.batch, rows.length);
+  const feed = team.feed(examples, rows, batch === rows.length);
+  const random = new Random(job.seed);
+  let [first, meanDecay, squareDecay] = [0, 1, 1];
+
+  for (let step = 1; step <= steps; step++, first += batch) {
+    if (first + batch > rows.length) first = 0;
+    if (batch < rows.length) team.draw(feed, first, batch, random.seed());
+    for (let at = first; at < first + batch; at += BLOCK_ROWS) {
+      team.learn(feed, at, first + batch, 1 / batch);
+      if (team.isDueAPause()) yield (step - 1) / steps;
+    }
+    if (l2) team.addDecay(l2);
+    const rate = rateAt(step, settings);
+    meanDecay = meanDecay > 1e-20 ? meanDecay * 0.9 : 0;
+    squareDecay = squareDecay > 1e-20 ? squareDecay * 0.99 : 0;
+    team.stepAdam((rate * Math.sqrt(1 - squareDecay)) / (1 - meanDecay));
+    if (l1) team.shrinkFirstLayers(l1 * rate);
+    if (step === stopping?.nextCheck && !(yield* stopping.check(step))) return;
+  }
+}

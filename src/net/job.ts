@@ -1,0 +1,51 @@
+import type { Head, Net } from '../core/net.js';
+import type { Examples } from '../core/workbench.js';
+
+export const OPTIMIZERS = ['adam', 'lbfgs', 'cg'] as const;
+export type Optimizer = (typeof OPTIMIZERS)[number];
+
+export interface Settings {
+  optimizer: Optimizer;
+  /** Updates for Adam; iterations for the others, which always use every row. */
+  steps: number;
+  batch: number;
+  rate: number;
+  /** 'decay' rises to `rate` over 5% of the steps and falls to 0. */
+  schedule: 'decay' | 'constant';
+  /** First-layer weights shrink by this times the rate at each step. */
+  l1: number;
+  l2: number;
+  /** Steps between checks for early stopping. Left out: twelve checks, closer together at the start. */
+  checkEvery?: number;
+  /** Checks without a gain that end training. */
+  patience?: number;
+}
+
+/** Some rows of some examples. A row may be listed more than once. */
+export interface Sample {
+  examples: Examples;
+  rows: Uint32Array;
+}
+
+/** Plain data that determines its result, bit for bit. */
+export interface Job {
+  /** The starting nets. They learn together, each on the error (F − d) − λ (F − mixture). */
+  nets: Net[];
+  /** Each net's share of the mixture; equal by default. */
+  shares?: number[];
+  lambda?: number;
+  head: Head;
+  training: Sample;
+  /** The weights that do best here are the ones kept. */
+  stopOn?: Sample;
+  /** Rows to answer afterwards. If this is `stopOn` itself, no answer comes from weights that its row chose. */
+  heldOut?: Sample;
+  settings: Settings;
+  seed: number;
+}
+
+export interface Fitted {
+  nets: Net[];
+  /** For each output, the mixture's answers to the held-out rows. */
+  heldOut: Float32Array[];
+}

@@ -1,0 +1,45 @@
+import { NonetError } from '../core/error.js';
+import { BLOCK_ROWS } from '../core/heap.js';
+import { Team } from '../core/team.js';
+import type { Work } from '../core/work.js';
+import type { Workbench } from '../core/workbench.js';
+import { descendWithAdam } from './adam.js';
+import { descendByLineSearch } from './full-batch.js';
+import type { Fitted, Job } from './job.js';
+import { answer, Stopping } from './stopping.js';
+
+/** No useful net comes near this, on inputs of any sensible size. */
+const LARGEST_WEIGHT = 1e4;
+
+/** Early stopping can hide a blow-up behind a finite loss, so the kept weights are judged too. */
+function checkConverged(team: Team, job: Job, lossBefore: number, lossAfter: number): void {
+  const bound = job.settings.optimizer === 'adam' ? LARGEST_WEIGHT : Infinity;
+  if (lossAfter <= 10 * lossBefore + 10 && team.snapshot().every((weight) => Math.abs(weight) < bound)) return;
+  throw new NonetError('diverged', 'training diverged: use a lower rate, or leave rate and encode at their defaults');
+}
+
+/** The one trainer: every method and every compression is made of these jobs. */
+export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
+  const { heap } = workbench;
+  const { nets, training, stopOn, heldOut, settings } = job;
+  const [trainingAt, stopOnAt, heldOutAt] = [training, stopOn, heldOut].map((sample) =>
+    sample ? workbench.place(sample.examples) : 0,
+  );
+  const { top } = heap;
+  const team = new Team(heap, nets, job.shares ?? nets.map(() => 1 / nets.length), job.head, job.lambda ?? 0);
+  const stopping = stopOn?.rows.length ? new Stopping(team, stopOnAt, stopOn.rows, settings) : undefined;
+  const witness = team.feed(trainingAt, training.rows.subarray(0, BLOCK_ROWS), true);
+  const lossBefore = team.score(witness, 0) / witness.count;
+
+  const descend = settings.optimizer === 'adam' ? descendWithAdam : descendByLineSearch;
+  yield* descend(team, trainingAt, job, stopping);
+  stopping?.restoreBest();
+  checkConverged(team, job, lossBefore, team.score(witness, 0) / witness.count);
+
+  let answers: Float32Array[] = [];
+  if (stopping && heldOut === stopOn) answers = stopping.answers();
+  else if (heldOut) ({ answers } = yield* answer(team, team.feed(heldOutAt, heldOut.rows, false), 1));
+  const fitted = { nets: team.currentNets(), heldOut: answers };
+  heap.top = top;
+  return fitted;
+}

@@ -1,0 +1,33 @@
+import type { Work } from '../core/work.js';
+
+/** The longest that work keeps the thread, in milliseconds. */
+const TURN = 25;
+
+/** Lets timers, input and painting run. Unlike a timer, a message is neither delayed nor throttled. */
+function nextTask(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  return new Promise((resolve) => {
+    port1.onmessage = () => {
+      port1.close();
+      resolve();
+    };
+    port2.postMessage(null);
+  });
+}
+
+/** Runs work on this thread in turns, so that its caller never freezes. */
+export class Pacer {
+  private turnEnds = performance.now() + TURN;
+
+  async perform<T>(work: Work<T>, report: (fraction: number) => void): Promise<T> {
+    for (;;) {
+      if (performance.now() >= this.turnEnds) {
+        await nextTask();
+        this.turnEnds = performance.now() + TURN;
+      }
+      const step = work.next();
+      report(step.done ? 1 : step.value);
+      if (step.done) return step.value;
+    }
+  }
+}

@@ -1,0 +1,115 @@
+// Decides what each column is, and reads it as cells.
+import { pick, sum, summarise } from '../core/arrays.js';
+import { NonetError, quote } from '../core/error.js';
+import { dateOrderOf, daysOf } from '../data/dates.js';
+import { numbersOf } from '../data/numbers.js';
+import type { Column, Table } from '../data/table.js';
+import { UNKNOWN } from '../model/levels.js';
+import type { ColumnInfo } from '../model/spec.js';
+import { kindOf } from './kind.js';
+import { type Coded, codeLabels } from './labels.js';
+
+/** Levels of one column that get an input of their own. */
+export const MOST_INPUT_LEVELS = 64;
+const ID_NAME = /(^|[\s_.-])(id|Id|ID|uuid|UUID)$|[a-z](Id|ID)$/;
+const ROW_NUMBER_NAME = /^(index|idx|row|rownames|row.?(no|number)|no\.?|#|column 1|unnamed: 0)$/i;
+const ADDRESS = /^[^\s@]+@[^\s@]+\.[^\s@]+$/;
+
+export interface ReadColumn {
+  info: ColumnInfo;
+  cells: Float64Array;
+  /** For an identifier that repeats, each row's own. */
+  identities?: Float64Array;
+}
+
+export function unused(name: string, reason: string, rows: number): ReadColumn {
+  return { info: { name, type: 'unused', reason }, cells: new Float64Array(rows) };
+}
+
+export function isLeastCountMet(count: number, rows: number): boolean {
+  return count >= Math.min(5, rows / 20);
+}
+
+/** The indices of the levels with enough rows for an input, commonest first. */
+export function inputLevels(counts: readonly number[], rows: number): number[] {
+  const common = [...counts.keys()].filter((level) => isLeastCountMet(counts[level], rows));
+  return common.sort((a, b) => counts[b] - counts[a] || a - b).slice(0, MOST_INPUT_LEVELS);
+}
+
+function isIdentifier(name: string, { labels, counts }: Coded): boolean {
+  const [distinct, rows] = [labels.length, sum(counts)];
+  if (labels.filter((label) => ADDRESS.test(String(label))).length * 2 > distinct) return true;
+  if (distinct > 4 && distinct * 2 > rows) return true;
+  if (distinct <= MOST_INPUT_LEVELS) return false;
+  if (ID_NAME.test(name)) return true;
+  // A few common levels with a long tail, such as towns, are still a category.
+  const covered = sum(inputLevels(counts, rows).map((level) => counts[level])) / rows;
+  return covered < 2 / 3 && (distinct >= 200 || rows < 20 * distinct);
+}
+
+function identifier(name: string, { labels, counts, codes }: Coded): ReadColumn {
+  const repeats = labels.length < 0.95 * sum(counts);
+  return { ...unused(name, 'it is an identifier', codes.length), identities: repeats ? codes : undefined };
+}
+
+/** Stores only the levels that get an input, unless the user asked for the column and `keepsAll`. */
+function category(name: string, { labels, counts, codes }: Coded, keepsAll: boolean): ReadColumn {
+  const rows = codes.length;
+  const hasGaps = sum(counts) < rows;
+  if (labels.length + Number(hasGaps) < 2) return unused(name, 'it is constant', rows);
+  const kept = keepsAll ? [...labels.keys()] : inputLevels(counts, rows).sort((a, b) => a - b);
+  if (kept.length === 0) return unused(name, 'each of its levels is too rare', rows);
+  const hasRare = kept.length < labels.length;
+  const cellOf = new Float64Array(labels.length).fill(hasRare ? kept.length : UNKNOWN);
+  kept.forEach((level, index) => {
+    cellOf[level] = index;
+  });
+  const info: ColumnInfo = { name, type: 'category', levels: kept.map((level) => labels[level]) };
+  return { info: hasRare ? { ...info, hasRare } : info, cells: codes.map((code) => cellOf[code] ?? Number.NaN) };
+}
+
+/** Differences between values must be finite too. */
+export function rangeOf(name: string, values: Float64Array): [number, number] {
+  let [low, high] = [Infinity, -Infinity];
+  for (let row = 0; row < values.length; row++) {
+    if (values[row] < low) low = values[row];
+    if (values[row] > high) high = values[row];
+  }
+  if (Math.max(-low, high) > 1e300) throw new NonetError('too-large', `column ${quote(name)} has numbers beyond 1e300`);
+  return [low, high];
+}
+
+export function pickRows(values: Float64Array, rows: Uint32Array): Float64Array {
+  return rows.length === values.length ? values : pick(values, rows);
+}
+
+/** Reads the listed rows. `isCategory` is the user's word that the column holds labels. */
+export function readColumn(column: Column, table: Table, rows: Uint32Array, isCategory: boolean): ReadColumn {
+  const { name } = column;
+  const kind = isCategory ? 'text' : kindOf(column);
+  if (kind === 'empty') return unused(name, 'it is empty', rows.length);
+  if (kind === 'text') {
+    const coded = codeLabels(column, rows);
+    return !isCategory && isIdentifier(name, coded) ? identifier(name, coded) : category(name, coded, isCategory);
+  }
+
+  const cells = pickRows(kind === 'date' ? daysOf(column, table) : numbersOf(column, table), rows);
+  const range = rangeOf(name, cells);
+  if (range[0] > range[1]) return unused(name, 'it is empty', rows.length);
+  if (range[1] - range[0] < 1e-300 && summarise(cells).count === rows.length) {
+    return unused(name, 'it is constant', rows.length);
+  }
+  if (kind === 'date') {
+    return { info: { name, type: 'date', range, dateOrder: dateOrderOf(column, table) }, cells };
+  }
+  const isNamedId = ID_NAME.test(name);
+  if (
+    (isNamedId || ROW_NUMBER_NAME.test(name)) &&
+    cells.every((cell) => Number.isInteger(cell) || Number.isNaN(cell))
+  ) {
+    const coded = codeLabels(column, rows);
+    if (!isNamedId && coded.labels.length === rows.length) return unused(name, 'it numbers the rows', rows.length);
+    if (isNamedId) return isIdentifier(name, coded) ? identifier(name, coded) : category(name, coded, false);
+  }
+  return { info: { name, type: 'number', range }, cells };
+}

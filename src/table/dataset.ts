@@ -1,0 +1,183 @@
+// From a user's data to cells, with every decision about it recorded.
+import { mean } from '../core/arrays.js';
+import { NonetError, quote } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
+import type { Work } from '../core/work.js';
+import { daysOf } from '../data/dates.js';
+import { numbersOf } from '../data/numbers.js';
+import { requireName, type Sheet } from '../data/sheet.js';
+import { placeOf } from '../data/table.js';
+import type { ColumnInfo } from '../model/spec.js';
+import { pickRows, type ReadColumn, rangeOf, readColumn, unused } from './columns.js';
+import { kindOf } from './kind.js';
+import { codeLabels } from './labels.js';
+import { inferTask, readClasses, rowsWithTargets, type Targets, type Task, targetValues } from './targets.js';
+
+/** What the user says about the columns. */
+export interface Roles {
+  target?: string | readonly string[];
+  task?: Task;
+  ignore?: string | readonly string[];
+  categories?: string | readonly string[];
+  weight?: string;
+  group?: string;
+  holdOutBy?: string | false;
+}
+
+/** Rows with equal keys are held out together. With `isTime`, so are rows with neighbouring keys. */
+export interface HoldOut {
+  name: string;
+  keys: Float64Array;
+  isTime: boolean;
+}
+
+export interface Dataset extends Targets {
+  rows: number;
+  columns: ColumnInfo[];
+  cells: Float64Array[];
+  /** For each target its numbers, or the index of each row's class. */
+  truth: Float64Array[];
+  weights?: Float32Array;
+  holdOut?: HoldOut;
+  /** The cells of the columns that the user named as categories. */
+  namedCategories: number[];
+  notices: string[];
+}
+
+/** Fewer identities or dates than this cannot fill the folds, so they are not inferred as `holdOutBy`. */
+const FEWEST_KEYS = 16;
+
+const plural = (count: number, noun: string): string =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+/** The roles with each column's name spelt as the data has it. */
+function resolve(sheet: Sheet, roles: Roles) {
+  const names = sheet.names();
+  checkLimit('columns', names.length);
+  const find = (given?: string | readonly string[] | false): string[] =>
+    [given || []].flat().map((name) => requireName(names, name));
+  const isMatrix = sheet.matrixColumns > 0;
+  const targets = find(roles.target ?? (isMatrix && 'y'));
+  if (targets.length === 0) throw new NonetError('bad-option', 'target is required: it names the column to predict');
+  const [weight, group, holdOutBy] = [
+    roles.weight,
+    roles.group ?? (isMatrix && names.includes('group') && 'group'),
+    roles.holdOutBy,
+  ].map((name): string | undefined => find(name)[0]);
+  const clash = [...targets, weight, group].find((name, index, all) => name !== undefined && all.indexOf(name) < index);
+  if (clash !== undefined)
+    throw new NonetError('bad-option', `column ${quote(clash)} is named twice among target, weight and group`);
+  return { names, targets, weight, group, holdOutBy, ignore: find(roles.ignore), categories: find(roles.categories) };
+}
+
+function readWeights(sheet: Sheet, name: string, rows: Uint32Array): Float64Array {
+  const weights = numbersOf(sheet.column(name), sheet.table);
+  const bad = rows.find((row) => !(weights[row] >= 0));
+  if (bad === undefined) return weights;
+  throw new NonetError('bad-cell', `the weight ${quote(name)} at ${placeOf(sheet.table, bad)} is empty or negative`);
+}
+
+function readGroups(sheet: Sheet, name: string, rows: Uint32Array): ReadColumn {
+  const { labels, codes } = codeLabels(sheet.column(name), rows);
+  const gap = codes.findIndex(Number.isNaN);
+  if (gap >= 0)
+    throw new NonetError('bad-cell', `the group ${quote(name)} is empty at ${placeOf(sheet.table, rows[gap])}`);
+  return { info: { name, type: 'group', levels: labels }, cells: codes };
+}
+
+function givenHoldOut(sheet: Sheet, name: string, rows: Uint32Array): HoldOut {
+  const column = sheet.column(name);
+  const isTime = kindOf(column) === 'date';
+  return { name, isTime, keys: isTime ? pickRows(daysOf(column, sheet.table), rows) : codeLabels(column, rows).codes };
+}
+
+function inferredHoldOut(columns: ReadColumn[]): HoldOut | undefined {
+  const candidates = [
+    ...columns.flatMap(({ info, identities }) =>
+      identities ? [{ name: info.name, keys: identities, isTime: false }] : [],
+    ),
+    ...columns.flatMap(({ info, cells }) =>
+      info.type === 'date' ? [{ name: info.name, keys: cells, isTime: true }] : [],
+    ),
+  ];
+  return candidates.find(({ keys, isTime }) => new Set(keys).size >= (isTime ? FEWEST_KEYS / 4 : FEWEST_KEYS));
+}
+
+export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
+  const { table } = sheet;
+  if (table.rows === 0) throw new NonetError('bad-data', 'the data has no rows');
+  checkLimit('rows', table.rows);
+  const { names, targets, weight, group, holdOutBy, ignore, categories } = resolve(sheet, roles);
+  checkLimit('cells', table.rows * names.length);
+  const notices: string[] = [];
+
+  const targetColumns = targets.map((name) => sheet.column(name));
+  const isLabelled = categories.includes(targets[0]) ? 'classification' : undefined;
+  const task = roles.task ?? (targets.length > 1 ? 'regression' : (isLabelled ?? inferTask(targetColumns[0], table)));
+  if (task === 'classification' && targets.length > 1)
+    throw new NonetError('bad-option', 'several targets must all be numbers');
+  const values = targetColumns.map((column) => targetValues(column, table, task));
+  let rows = rowsWithTargets(values);
+  if (rows.length === 0)
+    throw new NonetError('bad-data', `no row has a value for the target ${targets.map(quote).join(' and ')}`);
+  if (rows.length < table.rows)
+    notices.push(`Left out ${plural(table.rows - rows.length, 'row')} with an empty target.`);
+
+  let weights: Float32Array | undefined;
+  if (weight !== undefined) {
+    const given = readWeights(sheet, weight, rows);
+    const weighty = rows.filter((row) => given[row] > 0);
+    if (weighty.length === 0) throw new NonetError('bad-data', `every weight in ${quote(weight)} is 0`);
+    if (weighty.length < rows.length)
+      notices.push(`Left out ${plural(rows.length - weighty.length, 'row')} with a weight of 0.`);
+    rows = weighty;
+    const kept = pickRows(given, rows);
+    const average = mean(kept);
+    weights = new Float32Array(kept.map((value) => value / average));
+  }
+
+  const classes = task === 'classification' ? readClasses(targetColumns[0], rows) : undefined;
+  const truth = classes ? [classes.codes] : values.map((all) => pickRows(all, rows));
+  truth.forEach((column, index) => {
+    const [low, high] = rangeOf(targets[index], column);
+    if (low === high)
+      notices.push(`The target ${quote(targets[index])} is constant, so the model always answers ${low}.`);
+  });
+
+  let holdOut = holdOutBy === undefined ? undefined : givenHoldOut(sheet, holdOutBy, rows);
+  const columns: ReadColumn[] = [];
+  const others = names.filter((name) => !targets.includes(name) && name !== weight);
+  for (const name of others) {
+    const isCategory = categories.includes(name);
+    if (name === group) columns.push(readGroups(sheet, name, rows));
+    else if (ignore.includes(name)) columns.push(unused(name, 'ignore names it', rows.length));
+    else if (name === holdOutBy && !holdOut?.isTime && !isCategory)
+      columns.push(unused(name, 'holdOutBy names it', rows.length));
+    else columns.push(readColumn(sheet.column(name), table, rows, isCategory));
+    yield columns.length / others.length;
+  }
+  if (roles.holdOutBy === undefined) holdOut = inferredHoldOut(columns);
+  for (const { info } of columns) {
+    if (info.reason && !ignore.includes(info.name))
+      notices.push(`Left out column ${quote(info.name)}: ${info.reason}.`);
+  }
+  if (columns.every(({ info }) => info.type === 'unused' || info.type === 'group')) {
+    const why = columns.flatMap(({ info }) => (info.reason ? [`; ${quote(info.name)}: ${info.reason}`] : []));
+    throw new NonetError('bad-data', `the data has no column to learn from${why.slice(0, 5).join('')}`);
+  }
+
+  return {
+    rows: rows.length,
+    targets,
+    labels: classes?.labels,
+    truth,
+    columns: columns.map(({ info }) => info),
+    cells: columns.map(({ cells }) => cells),
+    weights,
+    holdOut,
+    namedCategories: [...others.keys()].filter(
+      (cell) => categories.includes(others[cell]) && columns[cell].info.type === 'category',
+    ),
+    notices,
+  };
+}
