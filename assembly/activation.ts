@@ -6,35 +6,33 @@ export enum Activation {
   Sigmoid,
 }
 
+// A minimax fit of degree 7/6 for relative error, scaled so that the numerator's leading coefficient is 1.
 // biome-ignore format: one polynomial a line
 const TANH = memory.data<f32>([
-  1.41466217e-8, 2.11715287e-5, 3.52952513e-3, 0.134095564,
-  8.09771279e-7, 3.34127952e-4, 2.60059368e-2, 0.467428803,
-  1, -7.89725351, 7.89725351, 0.5,
+  579.2997, 31245.36, 253793.4,
+  36.234825, 5356.338, 115841.62,
+  -7.1368885, 7.1368885, 0.5, 1,
 ]);
 
-/** A rational function of degree 9/8 with relative error under 4e-7. It saturates at exactly ±1. */
+/** tanh as a rational function with relative error under 2e-6. It saturates at exactly ±1. */
 function squashLines(block: usize, lines: i32, vectors: i32, asSigmoid: bool): void {
-  const p4 = v128.load32_splat(TANH, 0);
-  const p3 = v128.load32_splat(TANH, 4);
-  const p2 = v128.load32_splat(TANH, 8);
-  const p1 = v128.load32_splat(TANH, 12);
-  const q4 = v128.load32_splat(TANH, 16);
-  const q3 = v128.load32_splat(TANH, 20);
-  const q2 = v128.load32_splat(TANH, 24);
-  const q1 = v128.load32_splat(TANH, 28);
-  const one = v128.load32_splat(TANH, 32);
-  const low = v128.load32_splat(TANH, 36);
-  const high = v128.load32_splat(TANH, 40);
-  const half = v128.load32_splat(TANH, 44);
+  const p2 = v128.load32_splat(TANH, 0);
+  const p1 = v128.load32_splat(TANH, 4);
+  const both0 = v128.load32_splat(TANH, 8);
+  const q3 = v128.load32_splat(TANH, 12);
+  const q2 = v128.load32_splat(TANH, 16);
+  const q1 = v128.load32_splat(TANH, 20);
+  const low = v128.load32_splat(TANH, 24);
+  const high = v128.load32_splat(TANH, 28);
+  const half = v128.load32_splat(TANH, 32);
   do {
     let at = block;
     const end = block + <usize>vectors * 16;
     do {
       const x = clamp(asSigmoid ? f32x4.mul(v128.load(at), half) : v128.load(at), low, high);
       const u = f32x4.mul(x, x);
-      const p = mulAdd(one, mulAdd(p1, mulAdd(p2, mulAdd(p3, p4, u), u), u), u);
-      const q = mulAdd(one, mulAdd(q1, mulAdd(q2, mulAdd(q3, q4, u), u), u), u);
+      const p = mulAdd(both0, mulAdd(p1, f32x4.add(p2, u), u), u);
+      const q = mulAdd(both0, mulAdd(q1, mulAdd(q2, q3, u), u), u);
       const tanh = f32x4.div(f32x4.mul(x, p), q);
       v128.store(at, asSigmoid ? mulAdd(half, half, tanh) : tanh);
       at += 16;
@@ -54,7 +52,7 @@ export function activate(activation: Activation, block: usize, lines: i32, vecto
 }
 
 function slopeLines(activation: Activation, deltas: usize, outputs: usize, lines: i32, vectors: i32): void {
-  const one = v128.load32_splat(TANH, 32);
+  const one = v128.load32_splat(TANH, 36);
   const zero = f32x4.splat(0);
   for (let line: usize = 0; line < <usize>lines * LINE; line += LINE) {
     let at = line;

@@ -1,5 +1,5 @@
 // From raw float64 cells to a net's inputs. src/core/encoder.ts describes the operations.
-import { clamp, LINE, mulAdd } from './block';
+import { clamp, LINE, mulAdd, vectorsFor } from './block';
 
 enum Operation {
   Ramp,
@@ -35,60 +35,117 @@ export class Encoder {
   rowBytes: usize;
 }
 
-/** One cell from each of two rows, centred in float64 so that a huge offset costs no precision. */
-function centredPair(field: Field, first: usize, second: usize): v128 {
-  let x = v128.load64_lane(second + field.cell, v128.load64_zero(first + field.cell), 1);
-  if (field.period > 0) {
-    const period = f64x2.splat(field.period);
-    x = f64x2.sub(x, f64x2.mul(period, f64x2.floor(f64x2.div(x, period))));
+/** For the block in hand: its rows' addresses, and one field's values and gaps. */
+const ADDRESSES = memory.data(<i32>LINE, 16);
+const VALUES = memory.data(<i32>LINE, 16);
+const GAPS = memory.data(<i32>LINE, 16);
+
+/** Two cells, centred in float64 so that a huge offset costs no precision. */
+function centredPair(cells: v128, period: f64, origin: v128, scale: v128): v128 {
+  if (period > 0) {
+    const length = f64x2.splat(period);
+    cells = f64x2.sub(cells, f64x2.mul(length, f64x2.floor(f64x2.div(cells, length))));
   }
-  return f32x4.demote_f64x2_zero(f64x2.mul(f64x2.sub(x, f64x2.splat(field.origin)), f64x2.splat(field.scale)));
+  return f32x4.demote_f64x2_zero(f64x2.mul(f64x2.sub(cells, origin), scale));
 }
 
-function operate(input: Input, value: v128, gaps: v128): v128 {
-  const offset = f32x4.splat(input.offset);
-  const low = f32x4.splat(input.low);
-  const high = f32x4.splat(input.high);
-  if (input.operation <= Operation.Squash) {
-    const z = clamp(f32x4.mul(f32x4.sub(value, offset), f32x4.splat(input.slope)), low, high);
-    if (input.operation === Operation.Ramp) return z;
+function ramp(value: v128, offset: v128, slope: v128, low: v128, high: v128): v128 {
+  return inline.always(clamp(f32x4.mul(f32x4.sub(value, offset), slope), low, high));
+}
+
+function operate(
+  operation: Operation,
+  value: v128,
+  gaps: v128,
+  offset: v128,
+  slope: v128,
+  low: v128,
+  high: v128,
+): v128 {
+  if (operation <= Operation.Squash) {
+    const z = inline.always(ramp(value, offset, slope, low, high));
+    if (operation === Operation.Ramp) return z;
     return f32x4.div(z, f32x4.sqrt(mulAdd(f32x4.splat(1), f32x4.mul(z, z), f32x4.splat(1.0 / 9))));
   }
-  if (input.operation === Operation.Missing) return v128.bitselect(high, low, gaps);
+  if (operation === Operation.Missing) return v128.bitselect(high, low, gaps);
   return v128.and(v128.bitselect(high, low, f32x4.eq(value, offset)), f32x4.ge(value, f32x4.splat(0)));
 }
 
-function encodeVector(encoder: Encoder, isOneRow: bool, a: usize, b: usize, c: usize, d: usize, out: usize): void {
-  for (let at = encoder.fields; at < encoder.fieldsEnd; at += offsetof<Field>()) {
-    const field = changetype<Field>(at);
-    const front = inline.always(centredPair(field, a, b));
-    const cells = isOneRow ? front : f64x2.shuffle(front, inline.always(centredPair(field, c, d)), 0, 2);
+function gatherPair(addresses: usize, cell: usize): v128 {
+  return v128.load64_lane(load<usize>(addresses, 4) + cell, v128.load64_zero(load<usize>(addresses) + cell), 1);
+}
+
+function gatherField(field: Field, bytes: usize): void {
+  const cell = field.cell;
+  const period = field.period;
+  const origin = f64x2.splat(field.origin);
+  const scale = f64x2.splat(field.scale);
+  const fill = f32x4.splat(field.fill);
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const front = inline.always(centredPair(gatherPair(ADDRESSES + at, cell), period, origin, scale));
+    const back = inline.always(centredPair(gatherPair(ADDRESSES + at + 8, cell), period, origin, scale));
+    const cells = f64x2.shuffle(front, back, 0, 2);
     const gaps = f32x4.ne(cells, cells);
-    const value = v128.bitselect(f32x4.splat(field.fill), cells, gaps);
-    const end = field.inputsEnd;
-    for (let input = field.inputs; input < end; input += offsetof<Input>()) {
-      v128.store(out, inline.always(operate(changetype<Input>(input), value, gaps)));
-      out += isOneRow ? 4 : LINE;
-    }
+    v128.store(at, gaps, GAPS);
+    v128.store(at, v128.bitselect(fill, cells, gaps), VALUES);
   }
 }
 
-function rowAt(encoder: Encoder, cells: usize, rows: usize, index: i32): usize {
-  return cells + load<usize>(rows + <usize>index * 4) * encoder.rowBytes;
+function fillLine(input: Input, line: usize, bytes: usize): void {
+  const operation = input.operation;
+  const offset = f32x4.splat(input.offset);
+  const slope = f32x4.splat(input.slope);
+  const low = f32x4.splat(input.low);
+  const high = f32x4.splat(input.high);
+  // Most inputs are ramps, which get a loop without a choice in it.
+  if (operation === Operation.Ramp) {
+    for (let at: usize = 0; at < bytes; at += 16) {
+      v128.store(line + at, inline.always(ramp(v128.load(at, VALUES), offset, slope, low, high)));
+    }
+    return;
+  }
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const value = v128.load(at, VALUES);
+    v128.store(line + at, inline.always(operate(operation, value, v128.load(at, GAPS), offset, slope, low, high)));
+  }
 }
 
 /** Encodes the `count` rows listed at `rows` into a block. Copies of the last row fill the last vector. */
 export function encodeBlock(encoder: Encoder, cells: usize, rows: usize, count: i32, block: usize): void {
-  for (let row = 0; row < count; row += 4) {
-    const a = rowAt(encoder, cells, rows, row);
-    const b = rowAt(encoder, cells, rows, min(row + 1, count - 1));
-    const c = rowAt(encoder, cells, rows, min(row + 2, count - 1));
-    const d = rowAt(encoder, cells, rows, min(row + 3, count - 1));
-    inline.always(encodeVector(encoder, false, a, b, c, d, block + <usize>row * 4));
+  const bytes = <usize>vectorsFor(count) * 16;
+  for (let at: usize = 0; at < bytes; at += 4) {
+    store<usize>(at, cells + load<usize>(rows + min(at, <usize>(count - 1) * 4)) * encoder.rowBytes, ADDRESSES);
+  }
+  for (let at = encoder.fields; at < encoder.fieldsEnd; at += offsetof<Field>()) {
+    const field = changetype<Field>(at);
+    gatherField(field, bytes);
+    for (let input = field.inputs; input < field.inputsEnd; input += offsetof<Input>()) {
+      fillLine(changetype<Input>(input), block, bytes);
+      block += LINE;
+    }
   }
 }
 
-/** Encodes one row into consecutive floats, and overwrites three more. */
+/** Encodes one row into consecutive floats. */
 export function encodeRow(encoder: Encoder, row: usize, out: usize): void {
-  inline.always(encodeVector(encoder, true, row, row, row, row, out));
+  for (let at = encoder.fields, last = encoder.fieldsEnd; at < last; at += offsetof<Field>()) {
+    const field = changetype<Field>(at);
+    const raw = v128.load64_splat(row + field.cell);
+    const period = field.period;
+    const origin = f64x2.splat(field.origin);
+    const scale = f64x2.splat(field.scale);
+    const cell = inline.always(centredPair(raw, period, origin, scale));
+    const gap = f32x4.ne(cell, cell);
+    const value = v128.any_true(gap) ? f32x4.splat(field.fill) : cell;
+    for (let next = field.inputs, end = field.inputsEnd; next < end; next += offsetof<Input>()) {
+      const input = changetype<Input>(next);
+      const operation = input.operation;
+      const offset = f32x4.splat(input.offset);
+      const slope = f32x4.splat(input.slope);
+      const low = f32x4.splat(input.low);
+      const high = f32x4.splat(input.high);
+      v128.store32_lane(out, inline.always(operate(operation, value, gap, offset, slope, low, high)), 0);
+      out += 4;
+    }
+  }
 }

@@ -10,6 +10,16 @@ export class Examples {
   targetCells: usize;
   /** A float32 for each row, or 0 if all rows weigh 1. */
   weights: usize;
+  /** If not 0, each row has one target, and this lists which output it is for. */
+  outputOf: usize;
+}
+
+/** Moves each row's one target from the line `single` to its own output. NaN marks the others as unknown. */
+function spreadTargets(team: Team, outputOf: usize, rows: usize, count: i32, single: usize, targets: usize): void {
+  memory.fill(targets, 0xff, <usize>team.outputs * LINE);
+  for (let at: usize = 0; at < <usize>count * 4; at += 4) {
+    store<f32>(targets + load<usize>(outputOf + load<usize>(rows + at) * 4) * LINE + at, load<f32>(single + at));
+  }
 }
 
 /** Fills an example block with the `count` rows listed at `rows`. The lanes that pad it weigh nothing. */
@@ -17,7 +27,8 @@ export function loadExamples(team: Team, examples: Examples, rows: usize, count:
   const targets = team.targetsIn(block);
   const weights = targets + <usize>team.outputs * LINE;
   encodeBlock(examples.inputEncoder, examples.inputCells, rows, count, block);
-  encodeBlock(examples.targetEncoder, examples.targetCells, rows, count, targets);
+  encodeBlock(examples.targetEncoder, examples.targetCells, rows, count, examples.outputOf ? weights : targets);
+  if (examples.outputOf) spreadTargets(team, examples.outputOf, rows, count, weights, targets);
   v128.store(weights + <usize>((count - 1) >> 2) * 16, f32x4.splat(0));
   for (let at: usize = 0; at < <usize>count * 4; at += 4) {
     store<f32>(targets - LINE + at, 1);

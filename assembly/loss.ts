@@ -6,6 +6,11 @@ import { log4 } from './math';
 
 const SMALLEST_PROBABILITY: f32 = 1e-20;
 
+/** A target of NaN is unknown, and has no error. */
+function errorOf(output: v128, target: v128): v128 {
+  return v128.and(f32x4.sub(output, target), f32x4.eq(target, target));
+}
+
 /** The weighted loss of a block. The rows' weights are the line after the `lines` of `targets`. */
 export function blockLoss(head: Head, outputs: usize, targets: usize, lines: i32, vectors: i32): f64 {
   const bytes = <usize>lines * LINE;
@@ -16,7 +21,7 @@ export function blockLoss(head: Head, outputs: usize, targets: usize, lines: i32
     for (let at = first; at < bytes; at += LINE) {
       const output = v128.load(outputs + at);
       const target = v128.load(targets + at);
-      const error = f32x4.sub(output, target);
+      const error = errorOf(output, target);
       if (head === Head.Softmax) loss = mulAdd(loss, target, inline.always(log4(f32x4.pmax(output, smallest))));
       else loss = mulAdd(loss, error, error);
     }
@@ -59,11 +64,11 @@ export function outputDeltas(
     for (let at = first; at < bytes; at += LINE) {
       const output = v128.load(outputs + at);
       const target = v128.load(targets + at);
-      let error = f32x4.sub(output, target);
+      let error = errorOf(output, target);
       if (lambda !== 0) {
         const shared = mixesProbabilities
           ? f32x4.mul(output, f32x4.sub(meanPull, pull(mean + at, targets + at)))
-          : f32x4.sub(v128.load(mean + at), target);
+          : errorOf(v128.load(mean + at), target);
         error = mulAdd(f32x4.mul(error, f32x4.splat(1 - lambda)), together, shared);
       }
       v128.store(deltas + at, f32x4.mul(error, weight));

@@ -1,4 +1,5 @@
 import { compressEnsemble } from '../compress/ensemble.js';
+import { compressGroups } from '../compress/groups.js';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { weightCount } from '../core/net.js';
@@ -15,6 +16,12 @@ import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.
 
 function checkCombination({ description, formula }: Spec, options: CompressOptions): void {
   const { method, retrain = 'joint', nets = 1, hidden } = options;
+  if (formula.mixtures.length > 1) {
+    refuseOptions(options, ['probes'], 'with groups, whose nets learn from the real rows');
+    if (method === 'select') refuseOptions(options, ['method'], 'as select with groups');
+    if (retrain !== 'joint' && !options.nets)
+      throw new NonetError('bad-option', `nets is required with groups and retrain ${retrain}`);
+  }
   if (method === 'select') {
     refuseOptions(
       options,
@@ -36,7 +43,8 @@ function checkCombination({ description, formula }: Spec, options: CompressOptio
 }
 
 /**
- * Shrinks an ensemble to a few nets that answer as it does. `data` shows what rows look like, and needs no target.
+ * Shrinks an ensemble to a few nets that answer as it does. `data` shows what rows look like, and needs no target
+ * unless the model has groups.
  *
  * @example
  * const small = await compress(ensemble, table, { nets: 3 });
@@ -48,9 +56,12 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
   const sheet = openSheet(data);
   if (sheet.table.rows === 0) throw new NonetError('bad-data', 'the data has no rows');
   return withRun(options, async (run) => {
-    const usesLabels = options.method === 'select' && hasTargets(sheet, spec.description);
+    const hasGroups = spec.formula.mixtures.length > 1;
+    const refits = hasGroups && (options.retrain ?? 'joint') === 'joint';
+    const usesLabels = refits || (options.method === 'select' && hasTargets(sheet, spec.description));
     const truth = usesLabels ? readTruth(sheet, spec.description) : undefined;
     const random = new Random(options.seed ?? DEFAULT_SEED);
-    return modelOf(await compressEnsemble(spec, reader.sheet(sheet), truth, options, random, run)) as M;
+    const shrink = hasGroups ? compressGroups : compressEnsemble;
+    return modelOf(await shrink(spec, reader.sheet(sheet), truth, options, random, run)) as M;
   });
 }

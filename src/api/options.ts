@@ -7,6 +7,7 @@ import type { Data } from '../data/sheet.js';
 import { METHODS, type MethodName } from '../methods/methods.js';
 import type { RecipeOptions } from '../methods/recipe.js';
 import { RESAMPLINGS } from '../methods/resample.js';
+import type { GroupScaling } from '../methods/units.js';
 import { OPTIMIZERS } from '../net/job.js';
 import type { RunOptions } from '../run/run.js';
 import type { CsvOptions } from '../table/csv.js';
@@ -16,6 +17,7 @@ import { TASKS } from '../table/targets.js';
 import {
   columnName,
   columnNames,
+  type Option,
   type OptionTable,
   oneOf,
   or,
@@ -35,6 +37,8 @@ export interface TrainOptions extends Roles, RecipeOptions, CommonOptions {
   method?: MethodName;
   /** How columns become inputs. */
   encode?: Encoding;
+  /** Whether to standardise within each group. 'auto' does where the groups' scales or levels are far apart. */
+  scaleGroups?: GroupScaling;
   /** Rows to stop on, in place of held-out ones. */
   validation?: Data;
 }
@@ -63,7 +67,7 @@ export const CSV_OPTIONS: OptionTable<CsvOptions> = {
   dateOrder: oneOf('the order in dates such as 3/4/2020', ['dmy', 'mdy']),
 };
 
-const penalty = (help: string) => real(help, 'a number, 0 or more', (value) => value >= 0);
+const penalty = (help: string): Option => real(help, 'a number, 0 or more', (value) => value >= 0);
 
 export const TRAIN_OPTIONS: OptionTable<TrainOptions> = {
   target: columnNames('the column to predict, or several numeric ones'),
@@ -76,6 +80,7 @@ export const TRAIN_OPTIONS: OptionTable<TrainOptions> = {
     false,
   ),
   group: columnName('a column that splits the rows into related tasks'),
+  scaleGroups: oneOf('whether to standardise within each group', ['auto', true, false]),
   method: oneOf('how the ensemble is built', Object.keys(METHODS)),
   nets: whole('how many nets to train', 1, 10_000),
   hidden: widths("the hidden layers' widths (default 32,16)"),

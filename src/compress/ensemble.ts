@@ -2,19 +2,19 @@
 import { shortfallNotices } from '../cluster/clustering.js';
 import { weightsOf } from '../cluster/memberships.js';
 import { select } from '../cluster/select.js';
-import { indices, sum, times } from '../core/arrays.js';
+import { argmax, indices, sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Head, Net } from '../core/net.js';
 import { Random } from '../core/random.js';
-import { bareFormula, Evaluator } from '../model/evaluator.js';
+import { numbersInNetUnits } from '../methods/units.js';
 import type { Compression, Spec } from '../model/spec.js';
 import type { Job } from '../net/job.js';
 import type { Run } from '../run/run.js';
 import { rowsWithTargets } from '../table/targets.js';
-import { fidelityOf } from './fidelity.js';
-import type { CompressSettings } from './options.js';
+import { CHECK_PROBES, fidelityTo } from './fidelity.js';
+import { type CompressSettings, countsToTry, partForAttempt } from './options.js';
 import { withProbes } from './probes.js';
 import { clusterMembers, type Lineup, lineUp, Representatives } from './representatives.js';
 import { spreadJob } from './spread-net.js';
@@ -23,11 +23,9 @@ import { type Answers, answersOf, asRow, pickCells, someRows } from './teacher.j
 
 const PROBES = 30_000;
 const MOST_PROBE_CELLS = 2e7;
-const CHECK_PROBES = 2_000;
 /** Outputs on which members are compared. */
 const LINEUP_OUTPUTS = 2_000;
-/** The counts tried when none is given, and the gap that ends the search. */
-const LADDER = [1, 2, 3, 5, 8];
+/** With no count given, the first whose gap is this small is kept. */
 const FAITHFUL_GAP = 0.05;
 
 interface Few {
@@ -103,11 +101,32 @@ async function fewNets(
   ];
 }
 
-/** The labels of the listed rows as outputs in the nets' units. */
-function labelsAsOutputs({ description: { labels }, formula }: Spec, truth: Cells): Cells {
-  const [{ shifts, scales }] = formula.mixtures;
+/** Targets as the outputs that nets should give for them. */
+function asOutputs({ description: { labels }, formula }: Spec, truth: Cells): Cells {
   if (labels) return labels.map((_, label) => truth[0].map((value) => Number(value === label)));
-  return truth.map((values, output) => values.map((value) => (value - shifts[output]) / (scales[output] || 1)));
+  return numbersInNetUnits(truth, formula.mixtures, new Uint32Array(truth[0].length));
+}
+
+async function prepareLesson(
+  spec: Spec,
+  probes: Cells,
+  rows: number,
+  truth: Cells | undefined,
+  settings: CompressSettings,
+  random: Random,
+  run: Run,
+): Promise<Lesson> {
+  const { formula } = spec;
+  const [{ nets, shares }] = formula.mixtures;
+  const members = nets.map((net) => formula.nets[net]);
+  const answers = await run.part(0, 0.95).perform(answersOf(formula, members, shares, probes));
+  const labelled = truth ? rowsWithTargets(truth) : [];
+  const most = Math.max(100, Math.floor(LINEUP_OUTPUTS / formula.floors.length));
+  const sample = someRows(labelled.length > 0 ? Uint32Array.from(labelled) : indices(rows), most, random);
+  const lineup = await run.part(0.95, 1).perform(lineUp(formula, members, pickCells(probes, sample), settings));
+  const aim =
+    truth && labelled.length > 0 ? asOutputs(spec, pickCells(truth, sample)) : pickCells(answers.means, sample);
+  return { formula, shares, rows, lineup, aim: asRow(aim), probes, answers };
 }
 
 /** `truth` serves only 'select', and may be absent. */
@@ -120,74 +139,53 @@ export async function compressEnsemble(
   run: Run,
 ): Promise<Spec> {
   const { formula, description } = spec;
-  const [mixture] = formula.mixtures;
-  const members = mixture.nets.map((net) => formula.nets[net]);
   const rows = cells[0].length;
-  const label = (probes: Cells, part: Run): Promise<Answers> =>
-    part.perform(answersOf(formula, members, mixture.shares, probes));
-
-  const studying = run.part(0, 0.25, 'probing');
   const count = settings.probes ?? Math.min(PROBES, Math.floor(MOST_PROBE_CELLS / cells.length));
-  const all = await studying
-    .part(0, 0.1)
+  const all = await run
+    .part(0, 0.03, 'probing')
     .perform(withProbes(description.columns, cells, count + CHECK_PROBES, random.fork()));
   const probes = all.map((values) => values.subarray(0, rows + count));
-  const checks = all.map((values) => values.subarray(rows + count));
-  const answers = await label(probes, studying.part(0.1, 0.9));
-  const expected = await label(checks, studying.part(0.9, 0.95));
-  if (spec.spreadNet) {
-    const bare = bareFormula(formula, members, mixture.shares);
-    expected.deviations = new Evaluator({ ...spec, formula: bare }).spreads(checks);
-  }
-
-  const labelled = truth && rowsWithTargets(truth);
-  const most = Math.max(100, Math.floor(LINEUP_OUTPUTS / formula.floors.length));
-  const sample = someRows(labelled?.length ? labelled : indices(rows), most, random.fork());
-  const lineup = await studying.part(0.95, 1).perform(lineUp(formula, members, pickCells(cells, sample), settings));
-  const aim = asRow(
-    truth && labelled?.length ? labelsAsOutputs(spec, pickCells(truth, sample)) : pickCells(answers.means, sample),
+  const lesson = await prepareLesson(
+    spec,
+    probes,
+    rows,
+    truth,
+    settings,
+    random.fork(),
+    run.part(0.03, 0.25, 'probing'),
   );
-  const lesson = { formula, shares: mixture.shares, rows, lineup, aim, probes, answers };
+  const judge = fidelityTo(
+    spec,
+    all.map((values) => values.subarray(rows + count)),
+  );
 
   let { spreadNet } = spec;
-  let spread =
-    spreadNet || members.length === 1 ? undefined : spreadJob(formula, probes, answers.deviations, rows, random.fork());
-  const counts = settings.nets ? [settings.nets] : LADDER.filter((nets) => nets === 1 || nets < members.length);
+  const needsSpreadNet = !spreadNet && lesson.shares.length > 1;
+  const spread = needsSpreadNet
+    ? spreadJob(formula, probes, lesson.answers.deviations, rows, random.fork())
+    : undefined;
+  const counts = countsToTry(settings, lesson.shares.length);
   const seed = random.seed();
-  let best: { few: Few; compression: Compression } | undefined;
-  for (const [attempt, nets] of counts.entries()) {
-    // Each further attempt gets half of the bar that is left.
-    const left = 0.75 / 2 ** attempt;
-    const part = run.part(1 - left, attempt === counts.length - 1 ? 1 : 1 - left / 2);
-    const [few, [spreadFit]] = await fewNets(
+  const attempts: { model: Spec; compression: Compression }[] = [];
+  for (const [index, wanted] of counts.entries()) {
+    const part = partForAttempt(run.part(0.25, 1), index, counts.length);
+    const alongside = spread && !spreadNet ? [spread.job] : [];
+    const [{ nets, shares, head }, [spreadFit]] = await fewNets(
       lesson,
-      nets,
+      wanted,
       settings,
       new Random(seed),
       part,
-      spread ? [spread.job] : [],
+      alongside,
     );
     spreadNet ??= spread?.finish(spreadFit);
-    spread = undefined;
-    const { means } = await part
-      .part(1, 1)
-      .perform(answersOf({ ...formula, head: few.head }, few.nets, few.shares, checks));
-    const compression = fidelityOf(spec, expected, means, mixture.scales);
-    if (!best || compression.difference < best.compression.difference) best = { few, compression };
-    if ((compression.gap ?? 0) <= FAITHFUL_GAP) break;
+    const mixtures = [{ ...formula.mixtures[0], nets: [...nets.keys()], shares }];
+    const model = { ...spec, formula: { ...formula, nets, head, mixtures }, spreadNet };
+    attempts.push({ model, compression: judge(model) });
+    if ((attempts[index].compression.gap ?? 0) <= FAITHFUL_GAP) break;
   }
 
-  const { few, compression } = best as NonNullable<typeof best>;
-  const notices = [...description.notices, ...shortfallNotices(settings.nets ?? 1, few.nets.length)];
-  return {
-    ...spec,
-    description: { ...description, compression, notices },
-    formula: {
-      ...formula,
-      nets: few.nets,
-      head: few.head,
-      mixtures: [{ ...mixture, nets: [...few.nets.keys()], shares: few.shares }],
-    },
-    spreadNet,
-  };
+  const { model, compression } = attempts[argmax(attempts.map((attempt) => -attempt.compression.difference))];
+  const notices = [...description.notices, ...shortfallNotices(settings.nets ?? 1, model.formula.nets.length)];
+  return { ...model, description: { ...description, compression, notices } };
 }

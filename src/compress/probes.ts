@@ -23,7 +23,8 @@ export function* withProbes(columns: readonly ColumnInfo[], cells: Cells, count:
     for (let probe = 0; probe < count; probe++) {
       // One draw decides both changes, and which row a swap takes from.
       const draw = random.uniform();
-      const value = values[draw < SWAP_CHANCE ? Math.floor((draw / SWAP_CHANCE) * rows) : sources[probe]];
+      const swaps = draw < SWAP_CHANCE && columns[column].type !== 'group';
+      const value = values[swaps ? Math.floor((draw / SWAP_CHANCE) * rows) : sources[probe]];
       const jitters = isJittered && (draw * 2 ** 20) % 1 < JITTER_CHANCE;
       all[rows + probe] = jitters ? clamp(value + JITTER * deviation * random.bell(), low, high) : value;
     }

@@ -11,10 +11,11 @@ import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
 import { Workbench } from '../core/workbench.js';
+import { lbfgsSettings } from '../methods/settings.js';
 import { freshNet } from '../net/fresh-net.js';
 import { fitJob } from '../net/trainer.js';
 import type { CompressSettings } from './options.js';
-import { lbfgsSettings, mimicry, studentHead } from './student.js';
+import { mimicry, studentHead } from './student.js';
 import { asColumns, outputsOf } from './teacher.js';
 
 /** L-BFGS iterations for a net that goes on from its last fit. Clustering on parameters takes many short turns. */

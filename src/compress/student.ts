@@ -3,11 +3,11 @@ import { indices, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
 import type { Head, Net } from '../core/net.js';
+import { targetEncoder } from '../methods/problem.js';
 import { adamSettings } from '../methods/settings.js';
 import type { Job, Settings } from '../net/job.js';
-import { linearField } from '../table/fit-encoder.js';
 
-/** Each net's steps, in training runs of one member, when there are no more than `FEWEST_RUNS` allows. */
+/** The steps that the new nets share, and the fewest that each gets, in training runs of one member. */
 const RUNS = 12;
 const FEWEST_RUNS = 2;
 /** Nets with fewer weights than this are so cheap, and so hard to fit closely, that they get more steps. */
@@ -27,10 +27,6 @@ export function mimicrySettings(rows: number, nets: readonly Net[], areFresh: bo
   return { ...settings, steps, rate: areFresh ? 0.008 : 0.004, l1: 0 };
 }
 
-export function lbfgsSettings(steps: number, l2 = 0): Settings {
-  return { ...adamSettings(1), optimizer: 'lbfgs', steps, l1: 0, l2 };
-}
-
 /** The nets' mixture learns `answers`, a column for each output. */
 export function mimicry(
   formula: Formula,
@@ -40,7 +36,7 @@ export function mimicry(
 ): Job {
   const examples = {
     inputs: { cells, encoder: formula.encoder },
-    targets: { cells: answers, encoder: answers.map((_, cell) => linearField(cell)) },
+    targets: { cells: answers, encoder: targetEncoder(false, answers.length) },
   };
   return { head: studentHead(formula), training: { examples, rows: indices(cells[0].length) }, ...job };
 }

@@ -6,6 +6,7 @@ export const LIMITS = {
   columns: 5_000,
   cells: 200_000_000,
   classes: 1_000,
+  'groups that share a layer': 2_000,
   members: 1_000_000,
   weights: 100_000_000,
   'bytes of CSV': 500_000_000,

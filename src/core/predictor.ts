@@ -135,7 +135,7 @@ export class Predictor {
     const widest = formula.nets.reduce((most, { sizes }) => Math.max(most, ...sizes.slice(1)), 0);
     const slot = 64 * Math.ceil(widest / 16);
     const slots = slot * Math.min(BLOCK_ROWS, formula.nets.length);
-    const areas = [formula.cells * 8, outputs * 8, inputs * 4 + 12, slots, slots].map((size) => heap.allocate(size));
+    const areas = [formula.cells * 8, outputs * 8, inputs * 4, slots, slots].map((size) => heap.allocate(size));
     const rowScratch = heap.record(...areas, slot, heap.allocate(outputs * LINE));
     return { generation, model, rowScratch, row: areas[0], answer: areas[1], mixtures: [], nets: [] };
   }

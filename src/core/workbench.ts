@@ -14,6 +14,8 @@ export interface Examples {
   targets: Source;
   /** A weight for each row; about 1 on average. */
   weights?: Float32Array;
+  /** If given, each row has one target, for this output alone. */
+  outputOf?: Uint32Array;
 }
 
 const ROWS_PER_WRITE = 256;
@@ -26,14 +28,14 @@ export class Workbench {
   /** The address of the kernels' `Examples`. Call it before a job takes memory of its own. */
   place(examples: Examples): number {
     const { heap } = this;
-    const { inputs, targets, weights } = examples;
+    const { inputs, targets, weights, outputOf } = examples;
     return this.once(examples, () =>
       heap.record(
         ...[inputs, targets].flatMap(({ cells, encoder }) => [
           this.once(encoder, () => placeEncoder(heap, encoder, cells.length)),
           this.once(cells, () => this.placeCells(cells)),
         ]),
-        weights ? this.once(weights, () => heap.copyIn(weights)) : 0,
+        ...[weights, outputOf].map((array) => (array ? this.once(array, () => heap.copyIn(array)) : 0)),
       ),
     );
   }

@@ -15,6 +15,7 @@ const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
 const TIME =
   /(?:t|,? (?:at )?)(\d\d?)(?=:| ?[ap]\.?m)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([-+])([01]?\d):?([0-5]\d)?)?(?: \(.*\))?$/;
 const YEAR_FIRST = /^(\d{4})([-/.]?)(\d\d?|[a-z]+)(?:\2(\d\d?))?$/;
+const QUARTER = /^(\d{4})[- ]?q([1-4])$|^q([1-4])[-/ ](\d{4})$/;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})$/;
 const DAY_MONTH_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?(?: of)?[-/ ]?([a-z]+)\.?,?[-/ ]?(\d\d|\d{4})$/;
 const MONTH_NAME_DAY = /^([a-z]+)\.?[-/ ](\d\d?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(\d\d|\d{4})$/;
@@ -40,7 +41,9 @@ function timeOfDay([, hour, minute = '0', second = '0', half, sign, zoneHours, z
 
 /** The start of a day that can be read in one way only. */
 function certainMidnight(date: string): number {
-  let parts = YEAR_FIRST.exec(date);
+  let parts = QUARTER.exec(date);
+  if (parts) return midnight(parts[1] ?? parts[4], `${3 * +(parts[2] ?? parts[3]) - 2}`);
+  parts = YEAR_FIRST.exec(date);
   // Without separators, only all eight digits make a date.
   if (parts) return parts[2] || date.length === 8 ? midnight(parts[1], parts[3], parts[4]) : NaN;
   parts = DAY_MONTH_NAME.exec(date);

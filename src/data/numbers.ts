@@ -44,11 +44,16 @@ export function decimalOf(proven: readonly DecimalMark[], fileMark?: DecimalMark
   return proven.length === 1 ? proven[0] : fileMark;
 }
 
+function hasInfinity(values: Float64Array): boolean {
+  for (let row = 0; row < values.length; row++) if (Math.abs(values[row]) === Infinity) return true;
+  return false;
+}
+
 /** A column's numbers, with NaN for gaps. The result may be the column's own array: do not change it. */
 export function numbersOf(column: Column, table: Table): Float64Array {
   const { values, shown } = column;
   if (shown) checkUnchanged(column, table, shown.decimal, DOUBT);
-  if (values instanceof Float64Array && !values.includes(Infinity) && !values.includes(-Infinity)) return values;
+  if (values instanceof Float64Array && !hasInfinity(values)) return values;
   return measuresOf(column, table, {
     read: readNumber,
     choose: () => {

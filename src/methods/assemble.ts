@@ -12,6 +12,7 @@ import { fitLevelTerm } from './level-terms.js';
 import type { Problem } from './problem.js';
 import type { Ensemble } from './recipe.js';
 import { fitTail } from './tail.js';
+import { numbersInNetUnits, type Units } from './units.js';
 
 /** Keeps every class possible, so that probabilities can always be normalised. */
 const LEAST_PROBABILITY = 1e-12;
@@ -27,7 +28,7 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   const { columns, targets, labels, holdOut } = dataset;
   const { nets, head, heldOut } = ensemble;
   const floors = floorsOf(problem);
-  const hasTail = problem.encoding === 'auto' && !labels;
+  const hasTail = problem.encoding === 'auto' && !labels && units.length === 1;
   const terms: Term[] = hasTail ? await fitTail(problem, ensemble, run) : [];
   // A date's trend is never left to the nets to continue: every new row lies beyond it.
   const encoder = problem.encoder.map((field) =>
@@ -39,8 +40,8 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   if (heldOut.rows.length === 0) return { description, formula, calibrations: [] };
 
   const truth = problem.truth.map((values) => pick(values, heldOut.rows));
-  const mixtureOf = new Uint32Array(heldOut.rows.length);
-  const unitsOf = (row: number) => units[mixtureOf[row]];
+  const mixtureOf = heldOut.rows.map((row) => problem.mixtureOf[row]);
+  const unitsOf = (row: number): Units => units[mixtureOf[row]];
   let answers: Cells = heldOut.answers.map((values, output) =>
     values.map((value, row) => unitsOf(row).shifts[output] + unitsOf(row).scales[output] * value),
   );
@@ -57,17 +58,11 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   answers = answers.map((values, output) => values.map((value) => Math.max(value, floors[output] ?? -Infinity)));
 
   const { notices, ...scores } = estimateFrom(dataset, truth, answers);
-  const calibrations = (labels ? [] : answers).map((values, output) => {
-    const inNetUnits = (gap: number, row: number): number => gap / (unitsOf(row).scales[output] || 1);
-    const errors = values.map((value, row) => inNetUnits(truth[output][row] - value, row));
-    return calibrate(
-      values.map((value, row) => inNetUnits(value - unitsOf(row).shifts[output], row)),
-      errors,
-      mixtureOf,
-      units.length,
-    );
-  });
-  const holdOutBy = ensemble.splits[0]?.heldOut.length ? holdOut?.name : undefined;
+  const [actual, answered] = [truth, answers].map((numbers) =>
+    labels ? [] : numbersInNetUnits(numbers, units, mixtureOf),
+  );
+  const calibrations = answered.map((values, output) => calibrate(values, actual[output], mixtureOf, units.length));
+  const holdOutBy = heldOut.rows[0] < dataset.rows ? holdOut?.name : undefined;
   return {
     description: { ...description, ...scores, holdOutBy, notices: [...dataset.notices, ...notices] },
     formula,

@@ -14,14 +14,14 @@ function ranksFor(rows: number): number[] {
   return ranks;
 }
 
-/** `answers` and `errors` are in the nets' units, and `mixtureOf` says whose each row is. */
+/** `answers` and `truth` are in the nets' units, and `mixtureOf` says whose each row is. */
 export function calibrate(
   answers: Float64Array,
-  errors: Float64Array,
+  truth: Float64Array,
   mixtureOf: Uint32Array,
   mixtures: number,
 ): Calibration {
-  const sizes = errors.map(Math.abs);
+  const sizes = answers.map((answer, row) => Math.abs(answer - truth[row]));
   const [meanAnswer, meanSize] = [mean(answers), mean(sizes)];
   const centred = answers.map((answer) => answer - meanAnswer);
   const slope = dot(centred, sizes) / (dot(centred, centred) + 1e-9);

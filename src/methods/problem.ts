@@ -1,17 +1,16 @@
-import { indices, summarise } from '../core/arrays.js';
+import { indices, times } from '../core/arrays.js';
 import { type Cells, type Field, inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
-import type { Mixture } from '../core/formula.js';
 import type { Work } from '../core/work.js';
 import type { Examples } from '../core/workbench.js';
 import type { Sheet } from '../data/sheet.js';
+import { groupCellOf, mixturesOf } from '../model/evaluator.js';
 import { Reader } from '../model/reader.js';
 import type { Sample } from '../net/job.js';
 import type { Dataset } from '../table/dataset.js';
 import { type Encoding, fieldsOf, linearField, oneHotField } from '../table/fit-encoder.js';
 import { readTruth, rowsWithTargets } from '../table/targets.js';
-
-export type Units = Omit<Mixture, 'nets' | 'shares'>;
+import { cellsInNetUnits, type GroupScaling, numbersInNetUnits, rowsByMixture, type Units, unitsOf } from './units.js';
 
 /** What a recipe is given. Its arrays hold the dataset's rows, then any validation rows. */
 export interface Problem {
@@ -26,6 +25,8 @@ export interface Problem {
   truth: Cells;
   /** For each mixture. */
   units: Units[];
+  /** For each row. */
+  mixtureOf: Uint32Array;
   validation?: Sample;
 }
 
@@ -62,28 +63,32 @@ export function* fitEncoder({ columns, rows }: Dataset, cells: Cells, encoding: 
   return encoder;
 }
 
-function overallUnits({ labels, truth }: Dataset, encoding: Encoding): Units {
-  if (labels) return { shifts: labels.map(() => 0), scales: labels.map(() => 1) };
-  const summaries = truth
-    .map(summarise)
-    .map((summary) => (encoding === 'none' && summary.deviation ? { mean: 0, deviation: 1 } : summary));
-  return { shifts: summaries.map(({ mean }) => mean), scales: summaries.map(({ deviation }) => deviation) };
+/** Turns numbers in the nets' units, or a class's index, into what the nets should output. */
+export function targetEncoder(areClasses: boolean, outputs: number): Field[] {
+  return areClasses ? [oneHotField(0, [...indices(outputs)])] : times(outputs, (cell) => linearField(cell));
 }
 
-export function* poseProblem(dataset: Dataset, encoding: Encoding, validationSheet?: Sheet): Work<Problem> {
-  const { cells, truth, weights } = validationSheet ? withValidation(dataset, validationSheet) : dataset;
-  const { labels } = dataset;
-  const units = overallUnits(dataset, encoding);
+export function* poseProblem(
+  dataset: Dataset,
+  encoding: Encoding,
+  scaling: GroupScaling,
+  validationSheet?: Sheet,
+): Work<Problem> {
+  const { labels, columns, rows } = dataset;
+  const { cells: rawCells, truth, weights } = validationSheet ? withValidation(dataset, validationSheet) : dataset;
+  const mixtureOf = mixturesOf(columns, rawCells);
+  const groups = columns[groupCellOf(columns)]?.levels?.length;
+  const units = unitsOf(dataset, encoding, groups ? rowsByMixture(mixtureOf, groups + 1, rows).slice(1) : [], scaling);
+  const cells = cellsInNetUnits(rawCells, units, mixtureOf);
   const encoder = yield* fitEncoder(dataset, cells, encoding);
+  const [inputs, outputs] = [inputCount(encoder), units[0].shifts.length];
+  if (inputs === 0) throw new NonetError('bad-data', 'the data has no column to learn from');
+
   const targets = {
-    cells: truth,
-    encoder: labels
-      ? [oneHotField(0, [...labels.keys()])]
-      : units.shifts.map((shift, cell) => linearField(cell, shift, units.scales[cell] && 1 / units.scales[cell])),
+    cells: labels ? truth : numbersInNetUnits(truth, units, mixtureOf),
+    encoder: targetEncoder(!!labels, outputs),
   };
   const examples = { inputs: { cells, encoder }, targets, weights };
-  const validation = validationSheet && { examples, rows: indices(truth[0].length).subarray(dataset.rows) };
-  const [inputs, outputs] = [inputCount(encoder), units.shifts.length];
-  if (inputs === 0) throw new NonetError('bad-data', 'the data has no column to learn from');
-  return { dataset, encoding, encoder, examples, inputs, outputs, truth, units: [units], validation };
+  const validation = validationSheet && { examples, rows: indices(truth[0].length).subarray(rows) };
+  return { dataset, encoding, encoder, examples, inputs, outputs, truth, units, mixtureOf, validation };
 }

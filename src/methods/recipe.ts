@@ -8,7 +8,7 @@ import type { Resampling, Split } from './resample.js';
 
 /** How the nets are shaped and trained. docs/api.md gives the defaults. */
 export interface RecipeOptions {
-  /** How many nets to train. */
+  /** How many nets to train; with groups, for each group. */
   nets?: number;
   /** The width of each hidden layer. */
   hidden?: readonly number[];
@@ -47,6 +47,10 @@ export interface Ensemble {
   heldOut: HeldOut;
   /** The divisions of the rows that gave `heldOut`, so that a rival can be tried on the same ones. */
   splits: Split[];
+}
+
+export function equalShares(nets: number[]): Ensemble['mixtures'][number] {
+  return { nets, shares: nets.map(() => 1 / nets.length) };
 }
 
 /** A method: a short async function that awaits jobs. */

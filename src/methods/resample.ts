@@ -14,6 +14,8 @@ export interface Split {
 
 export const FOLDS = 8;
 const FEWEST_ROWS = 10;
+/** A bootstrap sample of dated rows draws whole stretches of time, out of this many. */
+const BOOTSTRAP_PERIODS = 24;
 
 /** Rows that are held out together. Bundle b is `rows` from `starts[b]` to `starts[b + 1]`. */
 interface Bundles {
@@ -21,17 +23,23 @@ interface Bundles {
   starts: number[];
 }
 
-function bundlesOf({ rows: count, holdOut }: Dataset): Bundles {
+type Population = Pick<Dataset, 'rows' | 'holdOut' | 'labels' | 'truth'>;
+
+/** Dates are bundled further, into at most `periods` stretches of time. */
+function bundlesOf({ rows: count, holdOut }: Population, periods: number): Bundles {
   const rows = indices(count);
-  if (!holdOut) return { rows, starts: times(count + 1, (row) => row) };
-  const keys = holdOut.keys.map((key) => (Number.isNaN(key) ? Number.MAX_VALUE : key));
-  rows.sort((a, b) => keys[a] - keys[b] || a - b);
-  const starts: number[] = [];
-  rows.forEach((row, place) => {
-    if (holdOut.keys[row] !== holdOut.keys[rows[place - 1]]) starts.push(place);
-  });
-  if (starts.length < 2) throw new NonetError('bad-data', `holdOutBy ${quote(holdOut.name)} has one value only`);
-  return { rows, starts: [...starts, count] };
+  if (holdOut) {
+    const keys = holdOut.keys.map((key) => (Number.isNaN(key) ? Number.MAX_VALUE : key));
+    rows.sort((a, b) => keys[a] - keys[b] || a - b);
+    const periodOf = (place: number): number => Math.floor((place * periods) / count);
+    const starts = [0];
+    for (let place = 1; place < count; place++) {
+      const isNewPeriod = !holdOut.isTime || periodOf(place) > periodOf(starts[starts.length - 1]);
+      if (isNewPeriod && holdOut.keys[rows[place]] !== holdOut.keys[rows[place - 1]]) starts.push(place);
+    }
+    if (starts.length > 1) return { rows, starts: [...starts, count] };
+  }
+  return { rows, starts: times(count + 1, (row) => row) };
 }
 
 function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
@@ -44,20 +52,18 @@ function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
   return result;
 }
 
-/** Deals the bundles to folds of like size, and of like classes. Dates go in blocks of time. */
-function partition(dataset: Dataset, bundles: Bundles, wanted: number, random: Random): Split[] {
+/** Deals the bundles to folds of like size, and of like classes. */
+function partition(dataset: Population, bundles: Bundles, wanted: number, random: Random): Split[] {
   const { rows, starts } = bundles;
   const count = starts.length - 1;
   const sizes = new Array<number>(Math.min(FOLDS, count)).fill(0);
   const foldOf = new Uint8Array(count);
-  const isTime = dataset.holdOut?.isTime;
-  const order = isTime ? indices(count) : random.shuffle(indices(count));
+  const order = random.shuffle(indices(count));
   const classOf = (bundle: number): number => dataset.truth[0][rows[starts[bundle]]];
-  const dealt = dataset.labels && !isTime ? Array.from(order).sort((a, b) => classOf(a) - classOf(b)) : order;
+  const dealt = dataset.labels ? Array.from(order).sort((a, b) => classOf(a) - classOf(b)) : order;
   for (const bundle of dealt) {
     let fold = 0;
-    if (isTime) fold = Math.floor((bundle * sizes.length) / count);
-    else for (let other = 1; other < sizes.length; other++) if (sizes[other] < sizes[fold]) fold = other;
+    for (let other = 1; other < sizes.length; other++) if (sizes[other] < sizes[fold]) fold = other;
     foldOf[bundle] = fold;
     sizes[fold] += starts[bundle + 1] - starts[bundle];
   }
@@ -76,20 +82,27 @@ function partition(dataset: Dataset, bundles: Bundles, wanted: number, random: R
 }
 
 /** As many draws from `count` things as there are things, and those never drawn, in random order. */
-export function bootstrap(count: number, random: Random): Split {
+function bootstrap(count: number, random: Random): Split {
   const training = new Uint32Array(count).map(() => random.below(count));
   const isDrawn = new Uint8Array(count);
   for (const drawn of training) isDrawn[drawn] = 1;
   return { training, heldOut: random.shuffle(indices(count).filter((index) => !isDrawn[index])) };
 }
 
-export function resample(dataset: Dataset, method: Resampling, count: number, random: Random): Split[] {
-  if (method === 'none') return new Array(count).fill({ training: indices(dataset.rows), heldOut: new Uint32Array() });
-  if (dataset.rows < FEWEST_ROWS) {
+export function checkResampling({ rows, holdOut }: Dataset, method: Resampling): void {
+  if (method === 'none') return;
+  if (rows < FEWEST_ROWS) {
     const fix = `give ${FEWEST_ROWS} or more, or set resample (--resample) to none`;
-    throw new NonetError('bad-data', `${dataset.rows} rows are too few to hold some out: ${fix}`);
+    throw new NonetError('bad-data', `the data has too few rows (${rows}) to hold some out: ${fix}`);
   }
-  const bundles = bundlesOf(dataset);
+  if (holdOut?.keys.every((key) => key === holdOut.keys[0])) {
+    throw new NonetError('bad-data', `holdOutBy ${quote(holdOut.name)} has one value only`);
+  }
+}
+
+export function resample(dataset: Population, method: Resampling, count: number, random: Random): Split[] {
+  if (method === 'none') return new Array(count).fill({ training: indices(dataset.rows), heldOut: new Uint32Array() });
+  const bundles = bundlesOf(dataset, method === 'folds' ? FOLDS : BOOTSTRAP_PERIODS);
   const splits: Split[] = [];
   while (splits.length < count) {
     if (method === 'folds') splits.push(...partition(dataset, bundles, count - splits.length, random));

@@ -14,6 +14,10 @@ export function adamSettings(rows: number, batchSize?: number): Settings {
   return { optimizer: 'adam', steps, batch, rate: 0.008, schedule: 'decay', l1: 0.12 / growth, l2: 0 };
 }
 
+export function lbfgsSettings(steps: number, l2 = 0): Settings {
+  return { ...adamSettings(1), optimizer: 'lbfgs', steps, l1: 0, l2 };
+}
+
 export function refuseOptions(options: object, names: readonly string[], why: string): void {
   const given = names.find((name) => options[name as keyof object] !== undefined);
   if (given) throw new NonetError('bad-option', `${given} cannot be used ${why}`);

@@ -5,24 +5,17 @@ import type { Term } from '../core/formula.js';
 import { weightCount } from '../core/net.js';
 import type { Job } from '../net/job.js';
 import type { Run } from '../run/run.js';
-import { poolHeldOut } from './held-out.js';
+import { HeldOutPool } from './held-out.js';
 import { fitEncoder, type Problem } from './problem.js';
 import type { Ensemble, HeldOut } from './recipe.js';
 import { FOLDS } from './resample.js';
-import { adamSettings } from './settings.js';
+import { lbfgsSettings } from './settings.js';
 
 const MOST_ROWS = 10_000;
 
-/** The error on `judged` rows, in standard deviations of the target. */
-function errorOf(
-  { truth, units: [units] }: Problem,
-  { rows, answers }: HeldOut,
-  output: number,
-  judged: Set<number>,
-): number {
-  const errors = pick(truth[output], rows).map(
-    (value, place) => (value - units.shifts[output]) / units.scales[output] - answers[output][place],
-  );
+/** The error on the `judged` rows, in standard deviations of the target. */
+function errorOf({ examples }: Problem, { rows, answers }: HeldOut, output: number, judged: Set<number>): number {
+  const errors = pick(examples.targets.cells[output], rows).map((value, place) => value - answers[output][place]);
   return Math.sqrt(mean(errors.filter((_, place) => judged.has(rows[place])).map(square)));
 }
 
@@ -43,13 +36,13 @@ export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): P
       head: 'identity',
       training: { examples: straight, rows },
       heldOut: { examples: straight, rows: others },
-      settings: { ...adamSettings(rows.length), optimizer: 'lbfgs', steps: 50, l1: 0, l2: 0.1 / rows.length },
+      settings: lbfgsSettings(50, 0.1 / rows.length),
       seed: 0,
     };
   });
   const results = await run.part(0.2, 1).fit(jobs);
 
-  const line = poolHeldOut(problem, jobs, results);
+  const line = new HeldOutPool(problem).add(jobs, results).heldOut();
   const judged = new Set(line.rows);
   const scales = problem.units[0].scales.map((scale, output) => {
     const [lineError, netError] = [line, ensemble.heldOut].map((heldOut) => errorOf(problem, heldOut, output, judged));

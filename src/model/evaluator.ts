@@ -3,7 +3,7 @@ import type { Cells } from '../core/encoder.js';
 import { type Formula, outputCount, plainMixture } from '../core/formula.js';
 import type { Net } from '../core/net.js';
 import { exp, Predictor } from '../core/predictor.js';
-import type { Spec } from './spec.js';
+import type { ColumnInfo, Spec } from './spec.js';
 
 export const emptyColumns = (columns: number, rows: number): Float64Array[] =>
   times(columns, () => new Float64Array(rows));
@@ -28,6 +28,22 @@ export function deviationsOf(variances: Cells, areClasses: boolean): Float64Arra
   return [variances[0].map((_, row) => Math.sqrt(variances.reduce((total, values) => total + values[row], 0)))];
 }
 
+/** −1 without groups. */
+export const groupCellOf = (columns: readonly ColumnInfo[]): number =>
+  columns.findIndex(({ type }) => type === 'group');
+
+const mixtureOfLevel = (level: number, groups: number): number =>
+  level >= 0 && level < groups ? Math.floor(level) + 1 : 0;
+
+/** Each row's mixture: its group's, or the first. */
+export function mixturesOf(columns: readonly ColumnInfo[], cells: Cells): Uint32Array {
+  const cell = groupCellOf(columns);
+  const groups = columns[cell]?.levels?.length;
+  return groups
+    ? new Uint32Array(cells[cell].map((level) => mixtureOfLevel(level, groups)))
+    : new Uint32Array(cells[0].length);
+}
+
 /** Answers cells with a model, each row by its own group's mixture. */
 export class Evaluator {
   readonly predictor: Predictor;
@@ -38,15 +54,11 @@ export class Evaluator {
   constructor(spec: Spec) {
     this.spec = spec;
     this.predictor = new Predictor(spec.formula);
-    this.groupCell = spec.description.columns.findIndex(({ type }) => type === 'group');
+    this.groupCell = groupCellOf(spec.description.columns);
   }
 
   mixtureOfRow(row: Float64Array): number {
-    return this.groupCell < 0 ? 0 : this.mixtureOfLevel(row[this.groupCell]);
-  }
-
-  mixtureOf(cells: Cells, row: number): number {
-    return this.groupCell < 0 ? 0 : this.mixtureOfLevel(cells[this.groupCell][row]);
+    return this.groupCell < 0 ? 0 : mixtureOfLevel(row[this.groupCell], this.spec.formula.mixtures.length - 1);
   }
 
   /** An array for each output. */
@@ -73,13 +85,10 @@ export class Evaluator {
       this.answers(cells, variances);
       deviations = deviationsOf(variances, !!description.labels);
     }
+    const mixtureOf = mixturesOf(description.columns, cells);
     return deviations.map((values, output) =>
-      values.map((value, row) => value * formula.mixtures[this.mixtureOf(cells, row)].scales[output]),
+      values.map((value, row) => value * formula.mixtures[mixtureOf[row]].scales[output]),
     );
-  }
-
-  private mixtureOfLevel(level: number): number {
-    return level >= 0 && level < this.spec.formula.mixtures.length - 1 ? Math.floor(level) + 1 : 0;
   }
 
   private run(predictor: Predictor, cells: Cells, variances?: Cells): Float64Array[] {
@@ -90,10 +99,9 @@ export class Evaluator {
       return answers;
     }
     const groups = new Map<number, number[]>();
-    for (let row = 0; row < count; row++) {
-      const mixture = this.mixtureOf(cells, row);
+    mixturesOf(this.spec.description.columns, cells).forEach((mixture, row) => {
       if (!groups.get(mixture)?.push(row)) groups.set(mixture, [row]);
-    }
+    });
     for (const [mixture, rows] of groups)
       predictor.answerRows(cells, new Uint32Array(rows), mixture, answers, variances);
     return answers;

@@ -4,6 +4,7 @@ import { inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import { outputCount } from '../core/formula.js';
 import { layersOf, type Net, weightCount } from '../core/net.js';
+import { groupCellOf } from './evaluator.js';
 import { type Container, damaged, readContainer, writeContainer } from './safetensors.js';
 import { type Metadata, metadataSchema, type Stack } from './schema.js';
 import type { Spec } from './spec.js';
@@ -62,7 +63,7 @@ function isConsistent({ description, formula, calibrations, spreadNet }: Spec): 
     [...encoder, ...terms].every(({ cell }) => cell < cells) &&
     terms.every(({ values }) => values.length > 0 && values.every((row) => have(outputs, row))) &&
     nets.every((net) => fits(net, outputs)) &&
-    mixtures.length > 0 &&
+    have(mixtures.length - 1, columns[groupCellOf(columns)]?.levels ?? []) &&
     mixtures.every(
       (mixture) =>
         mixture.nets.length > 0 &&
@@ -81,12 +82,9 @@ function isConsistent({ description, formula, calibrations, spreadNet }: Spec): 
   );
 }
 
-export function writeModelFile({
-  description,
-  formula: { nets, ...formula },
-  calibrations,
-  spreadNet,
-}: Spec): Uint8Array {
+export function writeModelFile(spec: Spec): Uint8Array {
+  const { description, calibrations, groupTemperature, spreadNet } = spec;
+  const { nets, ...formula } = spec.formula;
   const runs: Net[][] = [];
   for (const net of nets) {
     const [last] = runs.at(-1) ?? [];
@@ -99,6 +97,7 @@ export function writeModelFile({
     description,
     formula,
     calibrations,
+    groupTemperature,
     stacks,
   };
   if (spreadNet) {
@@ -117,9 +116,9 @@ function specOf({ metadata, tensors }: Container): Spec {
   }
   const model: unknown = JSON.parse(metadata.nonet_model);
   if (!is(metadataSchema, model)) throw damaged('its description is not valid');
-  const { description, formula, calibrations, stacks, spread } = model;
+  const { formula, stacks, spread, ...rest } = model;
   const nets = stacks.flatMap((stack, index) => readStack(tensors, `nets.${index}`, stack));
-  const spec: Spec = { description, formula: { ...formula, nets }, calibrations };
+  const spec: Spec = { ...rest, formula: { ...formula, nets } };
   if (spread) {
     const { stack, ...bounds } = spread;
     spec.spreadNet = { net: readStack(tensors, 'spread', stack)[0], ...bounds };

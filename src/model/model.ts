@@ -1,7 +1,7 @@
 import { argmax, times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { type Data, openSheet } from '../data/sheet.js';
-import { Evaluator } from './evaluator.js';
+import { Evaluator, mixturesOf } from './evaluator.js';
 import { readModelFile, writeModelFile } from './file.js';
 import { type Interval, intervalsAt } from './interval.js';
 import { Reader, type Row } from './reader.js';
@@ -74,8 +74,9 @@ export class AnyModel {
     const around = intervalsAt(this.#spec, level);
     const cells = this.#reader.sheet(openSheet(data));
     const answers = this.#evaluator.answers(cells);
+    const mixtureOf = mixturesOf(this.#spec.description.columns, cells);
     return times(answers[0].length, (row) =>
-      this.#perTarget((output) => around(answers[output][row], output, this.#evaluator.mixtureOf(cells, row))),
+      this.#perTarget((output) => around(answers[output][row], output, mixtureOf[row])),
     );
   }
 

@@ -53,6 +53,7 @@ export const metadataSchema = v.object({
   calibrations: v.array(
     v.object({ base: number, slope: number, least: number, ranks: numbers, ratios: numbers, widths: numbers }),
   ),
+  groupTemperature: v.optional(number),
   stacks: v.array(stack),
   spread: v.optional(v.object({ stack, offsets: numbers, lows: numbers, highs: numbers })),
 });

@@ -100,4 +100,6 @@ export interface Spec {
   calibrations: Calibration[];
   /** Stands in for the members' disagreement once they are gone. */
   spreadNet?: SpreadNet;
+  /** A new group's weights go as the first mixture's × exp(−loss / this). */
+  groupTemperature?: number;
 }

@@ -4,12 +4,6 @@ import { CsvReader } from './csv-reader.js';
 
 export type { CsvOptions };
 
-/**
- * Reads CSV text into a table. Cells are kept as they were typed, and refused only when their column is used.
- *
- * @example
- * const table = parseCsv(await readFile('houses.csv', 'utf8'));
- */
 export function parseCsv(text: string, options: CsvOptions = {}): Table {
   const reader = new CsvReader(options, { inBatches: false });
   const [table] = [...reader.write(text), ...reader.end()];

@@ -1,0 +1,81 @@
+// Expectation and maximisation on the real rows: each representative learns its groups' rows, then groups choose again.
+
+import { massesOf } from '../cluster/memberships.js';
+import { dot, indices, mean, pick } from '../core/arrays.js';
+import type { Formula } from '../core/formula.js';
+import { type Matrix, rowOf } from '../core/matrix.js';
+import type { Net } from '../core/net.js';
+import { assignSoftly } from '../core/points.js';
+import { log } from '../core/predictor.js';
+import type { Random } from '../core/random.js';
+import { trainingHeap } from '../core/training-heap.js';
+import { targetEncoder } from '../methods/problem.js';
+import { lbfgsSettings } from '../methods/settings.js';
+import type { Job } from '../net/job.js';
+import type { Run } from '../run/run.js';
+import { type GroupRows, groupLosses, logEvidence, NEGLIGIBLE } from './group-weights.js';
+import { pickCells, someRows } from './teacher.js';
+
+const ROUNDS = 8;
+const STEPS = 30;
+/** More rows than this add nothing to such small nets. Every row still counts when groups choose. */
+const MOST_ROWS = 200_000;
+
+export interface Refitted {
+  nets: Net[];
+  /** A row for each net and a column for each group. */
+  weights: Matrix;
+  /** Weights go as exp(−loss / temperature): twice the noise variance for numbers, and 1 for classes. */
+  temperature: number;
+  /** The log-likelihood of the rows, up to a constant. */
+  evidence: number;
+}
+
+export async function refit(
+  formula: Formula,
+  start: Pick<Refitted, 'nets' | 'weights'>,
+  data: GroupRows,
+  random: Random,
+  run: Run,
+): Promise<Refitted> {
+  const areNumbers = formula.head === 'identity';
+  const sample = someRows(indices(data.groupOf.length), MOST_ROWS, random);
+  const inputs = { cells: pickCells(data.cells, sample), encoder: formula.encoder };
+  const targets = { cells: pickCells(data.truth, sample), encoder: targetEncoder(!areNumbers, formula.floors.length) };
+  const observations = data.groupOf.length * data.truth.length;
+  const hasRows = new Uint8Array(data.groups);
+  for (const group of data.groupOf) hasRows[group] = 1;
+  const heap = trainingHeap();
+  let fitted: Refitted = { ...start, temperature: 1, evidence: 0 };
+
+  for (let round = 0; round < ROUNDS; round++) {
+    const part = run.part(round / ROUNDS, (round + 1) / ROUNDS);
+    const before = fitted.weights;
+    const jobs = fitted.nets.map((net, cluster): Job => {
+      const shares = Float32Array.from(sample, (row) =>
+        Math.max(before.data[cluster * data.groups + data.groupOf[row]], 1e-9),
+      );
+      const own = indices(sample.length).filter((row) => shares[row] > NEGLIGIBLE);
+      const rows = own.length > 0 ? own : indices(sample.length);
+      const average = mean(pick(shares, rows));
+      const examples = { inputs, targets, weights: shares.map((share) => share / average) };
+      const settings = lbfgsSettings(STEPS, 1 / Math.max(1, average * rows.length));
+      return { nets: [net], head: formula.head, training: { examples, rows }, settings, seed: 0 };
+    });
+    const nets = (await part.part(0, 0.8).fit(jobs)).map((result) => result.nets[0]);
+
+    const losses = await part.part(0.8, 1).perform(groupLosses(formula, nets, data));
+    const temperature = areNumbers ? Math.max((2 * dot(losses.data, before.data)) / observations, 1e-9) : 1;
+    const masses = massesOf(before);
+    const weights = assignSoftly(heap, losses, masses, temperature);
+    const evidence =
+      logEvidence(losses, weights, masses, temperature) - (areNumbers ? (observations / 2) * log(temperature) : 0);
+    // A group without rows here keeps the weights that its own nets gave it.
+    nets.forEach((_, cluster) => {
+      const [old, now] = [rowOf(before, cluster), rowOf(weights, cluster)];
+      for (let group = 0; group < data.groups; group++) if (!hasRows[group]) now[group] = old[group];
+    });
+    fitted = { nets, weights, temperature, evidence };
+  }
+  return fitted;
+}

@@ -1,0 +1,96 @@
+// The paper's multitask learning, first half: a small bagged ensemble for each group.
+import { pick, times } from '../core/arrays.js';
+import type { Net } from '../core/net.js';
+import type { Random } from '../core/random.js';
+import type { Job } from '../net/job.js';
+import { headOf, memberJob } from './bagging.js';
+import { HeldOutPool } from './held-out.js';
+import type { Problem } from './problem.js';
+import { equalShares, type Recipe, type RecipeOptions } from './recipe.js';
+import { type Resampling, resample, type Split } from './resample.js';
+import { sizesOf } from './settings.js';
+import { rowsByMixture } from './units.js';
+
+/** Jobs are made this many at a time, which bounds the memory for very many groups. */
+const JOBS_AT_ONCE = 4000;
+/** The most groups whose nets answer for a group that training never saw. */
+const OVERALL_GROUPS = 500;
+
+/** A group has few rows, so its nets are tiny, smooth and fitted on all the rows at once. */
+export function groupDefaults(
+  options: RecipeOptions,
+): RecipeOptions & { hidden: readonly number[]; resample: Resampling } {
+  const { hidden = [2], activation = 'tanh', resample: sampling = 'bootstrap' } = options;
+  const needsAdam = [options.rate, options.schedule, options.l1, options.batch].some((value) => value !== undefined);
+  return {
+    ...options,
+    hidden,
+    activation,
+    resample: sampling,
+    optimizer: options.optimizer ?? (needsAdam ? 'adam' : 'lbfgs'),
+  };
+}
+
+/** Resamples one group's rows as if they were the whole table. */
+export function splitsOfGroup(
+  { dataset }: Problem,
+  rows: Uint32Array,
+  method: Resampling,
+  count: number,
+  random: Random,
+): Split[] {
+  const { labels, truth, holdOut } = dataset;
+  const group = {
+    rows: rows.length,
+    labels,
+    truth: labels ? [pick(truth[0], rows)] : [],
+    holdOut: holdOut && { ...holdOut, keys: pick(holdOut.keys, rows) },
+  };
+  return resample(group, rows.length > 1 ? method : 'none', count, random).map(({ training, heldOut }) => ({
+    training: training.map((row) => rows[row]),
+    heldOut: heldOut.map((row) => rows[row]),
+  }));
+}
+
+export const baggingByGroup: Recipe = async (problem, given, random, run) => {
+  const { dataset, mixtureOf, units, validation } = problem;
+  const options = groupDefaults(given);
+  const { nets: count = 10 } = options;
+  const head = headOf(problem, options);
+  const groups = rowsByMixture(mixtureOf, units.length, dataset.rows).slice(1);
+  const validations = validation && rowsByMixture(mixtureOf.subarray(dataset.rows), units.length).slice(1);
+  const sizes = sizesOf(problem, options.hidden, count * groups.length);
+
+  const jobsOf = (group: number): Job[] => {
+    const rows = groups[group];
+    const own = {
+      ...problem,
+      dataset: { ...dataset, rows: rows.length },
+      validation: validation &&
+        validations && { ...validation, rows: validations[group].map((row) => row + dataset.rows) },
+    };
+    const l2 = options.l2 ?? 0.5 / rows.length;
+    return splitsOfGroup(problem, rows, options.resample, count, random.fork()).map((split) => {
+      const job = memberJob(own, { ...options, l2 }, sizes, split, random);
+      return options.optimizer === 'adam'
+        ? job
+        : { ...job, settings: { ...job.settings, patience: options.patience ?? 20 } };
+    });
+  };
+
+  const nets: Net[] = [];
+  const pool = new HeldOutPool(problem, head === 'vote');
+  const step = Math.ceil(JOBS_AT_ONCE / count);
+  for (let first = 0; first < groups.length; first += step) {
+    const end = Math.min(groups.length, first + step);
+    const jobs = times(end - first, (index) => jobsOf(first + index)).flat();
+    const results = await run.part(first / groups.length, end / groups.length).fit(jobs);
+    pool.add(jobs, results);
+    for (const result of results) nets.push(result.nets[0]);
+  }
+
+  const stride = Math.ceil(groups.length / OVERALL_GROUPS);
+  const overall = equalShares(times(Math.ceil(groups.length / stride), (index) => index * stride * count));
+  const mixtures = groups.map((_, group) => equalShares(times(count, (member) => group * count + member)));
+  return { nets, head, mixtures: [overall, ...mixtures], heldOut: pool.heldOut(), splits: [] };
+};
