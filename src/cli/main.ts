@@ -1,1 +1,49 @@
-export {};
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import { NonetError } from '../core/error.js';
+import { addCluster } from './commands/cluster.js';
+import { addCompress } from './commands/compress.js';
+import { addEvaluate } from './commands/evaluate.js';
+import { addGroups } from './commands/groups.js';
+import { addInspect } from './commands/inspect.js';
+import { addPredict } from './commands/predict.js';
+import { addTrain } from './commands/train.js';
+import { interrupted, listenForInterrupts } from './interrupt.js';
+import { notify } from './output.js';
+
+const COMMANDS = [addTrain, addCompress, addPredict, addEvaluate, addInspect, addCluster, addGroups];
+const [BAD_DATA, BAD_USAGE, INTERRUPTED] = [1, 2, 130];
+
+const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EPIPE';
+
+/** A user's mistake gets one line. Anything else is a fault in nonet, and keeps its stack trace. */
+function exitStatusFor(error: unknown): number {
+  if (interrupted.aborted) return INTERRUPTED;
+  if (isClosedPipe(error)) return 0;
+  if (error instanceof CommanderError) return error.exitCode && BAD_USAGE;
+  if (!(error instanceof NonetError)) throw error;
+  notify(`nonet: ${error.message}`);
+  return error.code === 'bad-option' ? BAD_USAGE : BAD_DATA;
+}
+
+const program = new Command('nonet')
+  .description(manifest.description)
+  .version(manifest.version)
+  .exitOverride()
+  .configureOutput({
+    outputError: (text) =>
+      notify(
+        text
+          .trim()
+          .replace(/^error/, 'nonet')
+          .replace('\n', ' '),
+      ),
+  });
+for (const add of COMMANDS) add(program);
+
+listenForInterrupts();
+process.stdout.on('error', (error) => {
+  if (!isClosedPipe(error)) throw error;
+});
+process.exitCode = await program.parseAsync().then(() => 0, exitStatusFor);

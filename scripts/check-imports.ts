@@ -1,0 +1,34 @@
+// Keeps the layers of src/ in order. Imports of types count too.
+import { readdirSync, readFileSync } from 'node:fs';
+import { posix, sep } from 'node:path';
+import ts from 'typescript';
+
+/** Each folder may import only those before it. */
+const LAYERS = ['core', 'data', 'model', 'table', 'net', 'run', 'methods', 'cluster', 'compress', 'api', 'cli'];
+/** What `nonet/runtime` may reach. */
+const RUNTIME_LAYERS = ['core', 'data', 'model'];
+/** Only these may use Node's own modules; the rest also run in browsers. */
+const NODE_FILES = /^cli\//;
+
+const layerOf = (path: string): string | undefined => /^([^./]+)\//.exec(path)?.[1];
+
+function faultOf(file: string, imported: string): string | undefined {
+  if (imported.startsWith('node:')) return NODE_FILES.test(file) ? undefined : 'it must run without Node';
+  const from = layerOf(file);
+  if (from && !LAYERS.includes(from)) return `${from}/ is not a known layer`;
+  const to = imported.startsWith('.') ? layerOf(posix.join(posix.dirname(file), imported)) : undefined;
+  if (!to) return undefined;
+  if (file === 'runtime.ts') return RUNTIME_LAYERS.includes(to) ? undefined : 'the runtime must stay small';
+  return from && LAYERS.indexOf(to) > LAYERS.indexOf(from) ? `${to}/ comes after ${from}/` : undefined;
+}
+
+for (const name of readdirSync('src', { recursive: true, encoding: 'utf8' })) {
+  const file = name.replaceAll(sep, '/');
+  if (!file.endsWith('.ts')) continue;
+  for (const { fileName } of ts.preProcessFile(readFileSync(`src/${file}`, 'utf8')).importedFiles) {
+    const fault = faultOf(file, fileName);
+    if (!fault) continue;
+    console.error(`src/${file} may not import ${fileName}: ${fault}`);
+    process.exitCode = 1;
+  }
+}

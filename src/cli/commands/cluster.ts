@@ -1,0 +1,60 @@
+import type { Command } from 'commander';
+import { cluster } from '../../api/cluster.js';
+import { CLUSTER_OPTIONS, type ClusterOptions } from '../../api/options.js';
+import type { Clustering } from '../../cluster/clustering.js';
+import { argmax, times } from '../../core/arrays.js';
+import { NonetError } from '../../core/error.js';
+import { type Matrix, rowOf } from '../../core/matrix.js';
+import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { addCsvFlags } from '../input.js';
+import { checkOutput, csvLines, notify, printJson, writeOutput } from '../output.js';
+import { readOutputs } from '../outputs-file.js';
+import { withProgress } from '../progress.js';
+import { aligned, figure, percent } from '../summary.js';
+
+const rowsOf = (matrix: Matrix): number[][] =>
+  times(matrix.rows, (row) => Array.from(rowOf(matrix, row), (value) => Number(value.toPrecision(7))));
+
+function summaryOf({ memberships, weights, nearest, path }: Clustering, names: readonly string[]): string {
+  const labels = rowsOf(memberships).map(argmax);
+  const clusters = weights.map((weight, index) => [
+    `${index}`,
+    percent(weight),
+    `${labels.filter((label) => label === index).length}`,
+    names[nearest[index]],
+  ]);
+  const splits = path.map(({ temperature, parent }, index) => [figure(temperature), `${parent}`, `${index + 1}`]);
+  const tables = [aligned([['cluster', 'weight', 'members', 'nearest member'], ...clusters])];
+  if (splits.length > 0) tables.push(aligned([['temperature', 'split', 'new cluster'], ...splits]));
+  return `${tables.join('\n\n')}\n`;
+}
+
+async function run(path: string, flags: Flags): Promise<void> {
+  if (!flags.clusters) throw new NonetError('bad-option', '--clusters is required: it says how many to find');
+  if (flags.out) checkOutput(String(flags.out), [path]);
+  const { outputs, names } = await readOutputs(path, flags);
+  const options = optionsFrom<ClusterOptions>(CLUSTER_OPTIONS, flags);
+  const found = await withProgress((progress) => cluster(outputs, { ...options, ...progress }));
+  if (flags.out) {
+    const rows = rowsOf(found.memberships).map((shares, member) => [names[member], argmax(shares), ...shares]);
+    await writeOutput(String(flags.out), [
+      csvLines([['member', 'cluster', ...found.weights.map((_, index) => `weight_${index}`)], ...rows]),
+    ]);
+  }
+  if (flags.json)
+    printJson({ ...found, members: names, memberships: rowsOf(found.memberships), centres: rowsOf(found.centres) });
+  else if (flags.out !== '-') process.stdout.write(summaryOf(found, names));
+  for (const notice of found.notices) notify(notice);
+}
+
+export function addCluster(program: Command): void {
+  const command = program
+    .command('cluster')
+    .description('cluster any ensemble by its predictions, a row for each member')
+    .argument('<outputs.csv>');
+  addFlags(command, CLUSTER_OPTIONS)
+    .option('--transpose', 'the file has a column for each member')
+    .option('-o, --out <file>', "write each member's memberships as CSV")
+    .option('--json', 'print everything as JSON, centres included');
+  addCsvFlags(command).action(run);
+}

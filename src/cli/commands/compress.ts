@@ -1,0 +1,27 @@
+import type { Command } from 'commander';
+import { compress } from '../../api/compress.js';
+import { COMPRESS_OPTIONS, type CompressOptions } from '../../api/options.js';
+import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { addCsvFlags, readModel, readTable } from '../input.js';
+import { withProgress } from '../progress.js';
+import { addSaveFlags, modelPath, saveModel } from '../save-model.js';
+import { compressionText } from '../summary.js';
+
+async function run(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
+  const out = modelPath(flags, [modelFile, dataFile], '.small.nonet');
+  const ensemble = await readModel(modelFile);
+  const table = await readTable(dataFile, flags);
+  const options = optionsFrom<CompressOptions>(COMPRESS_OPTIONS, flags);
+  const model = await withProgress((progress) => compress(ensemble, table, { ...options, ...progress }));
+  const { compression, notices } = model.info;
+  const summary = compression ? compressionText(model.info, compression) : '';
+  await saveModel(model, out, flags, summary, notices.slice(ensemble.info.notices.length));
+}
+
+export function addCompress(program: Command): void {
+  const command = program
+    .command('compress')
+    .description('shrink an ensemble to a few nets')
+    .arguments('<model> <data.csv>');
+  addCsvFlags(addSaveFlags(addFlags(command, COMPRESS_OPTIONS))).action(run);
+}

@@ -1,0 +1,25 @@
+import type { Command } from 'commander';
+import { evaluate } from '../../api/evaluate.js';
+import { review } from '../../api/review.js';
+import type { Flags } from '../flags.js';
+import { addCsvFlags, readModel, readTable } from '../input.js';
+import { notify, printJson } from '../output.js';
+import { counted, scoreTable } from '../summary.js';
+
+async function run(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
+  const model = await readModel(modelFile);
+  const table = await readTable(dataFile, flags);
+  const scores = evaluate(model, table);
+  if (flags.json) printJson(scores);
+  else process.stdout.write(`${scoreTable([[counted(scores.rows, 'row'), scores]])}\n`);
+  if (scores.rows < table.rows) notify(`Left out ${counted(table.rows - scores.rows, 'row')} with an empty target.`);
+  for (const { message } of review(model, table)) notify(message);
+}
+
+export function addEvaluate(program: Command): void {
+  const command = program
+    .command('evaluate')
+    .description('score a model on rows with known targets')
+    .arguments('<model> <data.csv>');
+  addCsvFlags(command.option('--json', 'print the scores as JSON')).action(run);
+}

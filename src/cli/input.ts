@@ -1,0 +1,95 @@
+// Reading users' files. A path of "-" is standard input.
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { addAbortSignal } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { getSystemErrorMap } from 'node:util';
+import type { Command } from 'commander';
+import { CSV_OPTIONS } from '../api/options.js';
+import { NonetError, quote } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
+import type { Table } from '../data/table.js';
+import { load } from '../model/model.js';
+import type { Model } from '../model/types.js';
+import { type CsvOptions, readCsv, readCsvBatches } from '../table/csv.js';
+import { addFlags, type Flags, optionsFrom } from './flags.js';
+import { interrupted } from './interrupt.js';
+
+/** A failure of the system as one line; any other error as it is. */
+export function fileError(verb: string, path: string, error: unknown): unknown {
+  const reason = getSystemErrorMap().get((error as NodeJS.ErrnoException).errno ?? 0)?.[1];
+  return reason ? new NonetError('file', `cannot ${verb} ${path}: ${reason}`, { cause: error }) : error;
+}
+
+/** Says which file an error is about. */
+function inFile(path: string, error: unknown): unknown {
+  const isNamed =
+    !(error instanceof NonetError) || error.code === 'file' || error.code === 'bad-option' || path === '-';
+  return isNamed ? error : new NonetError(error.code, `${path}: ${error.message}`, { cause: error });
+}
+
+async function* bytesOf(path: string): AsyncGenerator<Buffer> {
+  try {
+    yield* addAbortSignal(interrupted, path === '-' ? process.stdin : createReadStream(path));
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}
+
+export async function* textOf(path: string, flags: Flags): AsyncGenerator<string> {
+  const encoding = String(flags.encoding ?? 'utf-8');
+  try {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    for await (const bytes of bytesOf(path)) yield decoder.decode(bytes, { stream: true });
+    yield decoder.decode();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (code === 'ERR_ENCODING_NOT_SUPPORTED')
+      throw new NonetError('bad-option', `--encoding ${quote(encoding)} is not known`);
+    if (code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    throw new NonetError(
+      'bad-csv',
+      `this is not ${encoding} text: give its --encoding, such as windows-1252 or utf-16le`,
+    );
+  }
+}
+
+export function addCsvFlags(command: Command): Command {
+  return addFlags(command, CSV_OPTIONS).option('--encoding <name>', "the CSV file's text encoding (default utf-8)");
+}
+
+async function checkSize(path: string, limit: 'bytes of CSV' | 'bytes of model file'): Promise<void> {
+  // If the file cannot be reached, reading it says why.
+  const stats = path === '-' ? undefined : await stat(path).catch(() => undefined);
+  checkLimit(limit, stats?.size ?? 0);
+}
+
+export async function readTable(
+  path: string,
+  flags: Flags,
+  text: AsyncIterable<string> = textOf(path, flags),
+): Promise<Table> {
+  try {
+    await checkSize(path, 'bytes of CSV');
+    return await readCsv(text, optionsFrom<CsvOptions>(CSV_OPTIONS, flags));
+  } catch (error) {
+    throw inFile(path, error);
+  }
+}
+
+export async function* readBatches(path: string, flags: Flags): AsyncGenerator<Table> {
+  try {
+    yield* readCsvBatches(textOf(path, flags), optionsFrom<CsvOptions>(CSV_OPTIONS, flags));
+  } catch (error) {
+    throw inFile(path, error);
+  }
+}
+
+export async function readModel(path: string): Promise<Model> {
+  try {
+    await checkSize(path, 'bytes of model file');
+    return load(await buffer(bytesOf(path)));
+  } catch (error) {
+    throw inFile(path, error);
+  }
+}
