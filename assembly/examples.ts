@@ -1,5 +1,6 @@
-import { LINE } from './block';
+import { LINE, vectorsFor } from './block';
 import { Encoder, encodeBlock } from './encode';
+import { Plan, writeEntries } from './lookup-plan';
 import { Team } from './team';
 
 @unmanaged
@@ -26,7 +27,9 @@ function spreadTargets(team: Team, outputOf: usize, rows: usize, count: i32, sin
 export function loadExamples(team: Team, examples: Examples, rows: usize, count: i32, block: usize): void {
   const targets = team.targetsIn(block);
   const weights = targets + <usize>team.outputs * LINE;
-  encodeBlock(examples.inputEncoder, examples.inputCells, rows, count, block);
+  const plan = changetype<Plan>(team.lookups);
+  encodeBlock(examples.inputEncoder, examples.inputCells, rows, count, team.lookups ? plan.dense : block);
+  if (team.lookups) writeEntries(plan, block, vectorsFor(count));
   encodeBlock(examples.targetEncoder, examples.targetCells, rows, count, examples.outputOf ? weights : targets);
   if (examples.outputOf) spreadTargets(team, examples.outputOf, rows, count, weights, targets);
   v128.store(weights + <usize>((count - 1) >> 2) * 16, f32x4.splat(0));

@@ -33,9 +33,12 @@ export function memberAt(members: usize, index: i32): Member {
   return changetype<Member>(members + <usize>index * offsetof<Member>());
 }
 
-/** Stacks each layer's outputs in `scratch`, with a spare line after each, and returns where the last begins. */
-export function forward(net: Net, head: Head, input: usize, scratch: usize, vectors: i32): usize {
-  for (let index = 0; index < net.depth; index++) {
+/**
+ * Runs the layers from `first` on. It stacks their outputs in `scratch`, with a spare line after each, and returns
+ * where the last begins.
+ */
+export function forward(net: Net, head: Head, input: usize, scratch: usize, vectors: i32, first: i32 = 0): usize {
+  for (let index = first; index < net.depth; index++) {
     const layer = net.layer(index);
     const isHidden = index < net.depth - 1;
     layerProduct(layer.weights, layer.inputs, layer.units, input, scratch, vectors, floorOf(net.activation, isHidden));

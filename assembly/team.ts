@@ -1,9 +1,12 @@
 // Nets that learn together from blocks of examples.
 // An example block is the inputs, a line of ones, the targets and a line of row weights.
-import { applySlope } from './activation';
+
+import { activate, applySlope, floorOf } from './activation';
 import { addLines, LINE, vectorsFor } from './block';
 import { addDots } from './dots';
 import { Head } from './head';
+import { addLookedUpGradient, lookUp } from './lookup';
+import { Plan } from './lookup-plan';
 import { blockLoss, outputDeltas } from './loss';
 import { forward, Net } from './net';
 import { weightedLines } from './product';
@@ -31,6 +34,8 @@ export class Team {
   toGradient: usize;
   /** Add to the address of a layer's output to find its delta. */
   toDelta: usize;
+  /** If not 0, blocks hold this plan's entries in place of the inputs. */
+  lookups: usize;
 
   learner(index: i32): Learner {
     return changetype<Learner>(this.learners + <usize>index * offsetof<Learner>());
@@ -45,7 +50,13 @@ function runTeam(team: Team, block: usize, vectors: i32): void {
   if (team.count > 1) memory.fill(team.mean, 0, <usize>team.outputs * LINE);
   for (let index = 0; index < team.count; index++) {
     const learner = team.learner(index);
-    forward(learner.net, team.head, block, learner.layers, vectors);
+    const net = learner.net;
+    if (team.lookups) {
+      const first = net.layer(0);
+      lookUp(changetype<Plan>(team.lookups), first, block, learner.layers, vectors, floorOf(net.activation, true));
+      activate(net.activation, learner.layers, first.units, vectors);
+      forward(net, team.head, learner.layers, learner.layers + <usize>(first.units + 1) * LINE, vectors, 1);
+    } else forward(net, team.head, block, learner.layers, vectors);
     if (team.count > 1) addLines(team.mean, learner.outputs, learner.share, team.outputs, vectors);
   }
 }
@@ -58,7 +69,9 @@ function backpropagate(team: Team, learner: Learner, block: usize, vectors: i32)
     const pitch = <usize>layer.units * 4;
     const deltas = outputs + team.toDelta;
     const inputs = index ? outputs - <usize>(layer.inputs + 1) * LINE : block;
-    addDots(inputs, layer.inputs + 1, deltas, layer.units, vectors, layer.weights + team.toGradient, pitch);
+    const gradient = layer.weights + team.toGradient;
+    if (index || !team.lookups) addDots(inputs, layer.inputs + 1, deltas, layer.units, vectors, gradient, pitch);
+    else addLookedUpGradient(changetype<Plan>(team.lookups), layer, block, deltas, vectors, gradient);
     if (index === 0) return;
     weightedLines(layer.weights, pitch, layer.inputs, layer.units, deltas, inputs + team.toDelta, vectors);
     applySlope(net.activation, inputs + team.toDelta, inputs, layer.inputs, vectors);

@@ -1,6 +1,8 @@
 import { sum } from './arrays.js';
+import type { Field } from './encoder.js';
 import { outputCount } from './formula.js';
 import { BLOCK_ROWS, LINE } from './heap.js';
+import { placeLookupPlan } from './lookup-plan.js';
 import { HEADS, type Head, linesOf, type Net, placeNet } from './net.js';
 import type { TrainingHeap } from './training-heap.js';
 
@@ -34,7 +36,15 @@ export class Team {
   private readonly blockBytes: number;
   private effort = 0;
 
-  constructor(heap: TrainingHeap, nets: readonly Net[], shares: readonly number[], head: Head, lambda: number) {
+  /** Given the `encoder`, first layers use look-ups where those are faster. They repay batches of 16 rows or more. */
+  constructor(
+    heap: TrainingHeap,
+    nets: readonly Net[],
+    shares: readonly number[],
+    head: Head,
+    lambda: number,
+    encoder?: readonly Field[],
+  ) {
     this.heap = heap;
     this.nets = nets;
     this.outputs = outputCount(nets[0]);
@@ -59,7 +69,8 @@ export class Team {
     this.mean = nets.length > 1 ? heap.allocate(this.outputs * LINE) : learners[0][3];
     const members = [heap.records('ifii', learners), nets.length];
     const fields = [inputs, this.outputs, HEADS.indexOf(head), lambda, this.mean, this.bytes, toDelta];
-    this.address = heap.records('iiiiifiii', [[...members, ...fields]]);
+    const lookups = encoder ? placeLookupPlan(heap, encoder, nets) : 0;
+    this.address = heap.records('iiiiifiiii', [[...members, ...fields, lookups]]);
   }
 
   /** `isFixed` promises that the rows are never shuffled, and are read in whole blocks from the first. */

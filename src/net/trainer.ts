@@ -26,7 +26,9 @@ export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
     sample ? workbench.place(sample.examples) : 0,
   );
   const { top } = heap;
-  const team = new Team(heap, nets, job.shares ?? nets.map(() => 1 / nets.length), job.head, job.lambda ?? 0);
+  const shares = job.shares ?? nets.map(() => 1 / nets.length);
+  const encoder = settings.batch >= 16 ? training.examples.inputs.encoder : undefined;
+  const team = new Team(heap, nets, shares, job.head, job.lambda ?? 0, encoder);
   const stopping = stopOn?.rows.length ? new Stopping(team, stopOnAt, stopOn.rows, settings) : undefined;
   const witness = team.feed(trainingAt, training.rows.subarray(0, BLOCK_ROWS), true);
   const lossBefore = team.score(witness, 0) / witness.count;
