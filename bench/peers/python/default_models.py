@@ -1,0 +1,73 @@
+"""python default_models.py FILE.csv TARGET TASK [IGNORED ...]
+
+Prints the three-fold loss of scikit-learn's four default models as JSON. Gaps get the median and an indicator,
+text is one-hot, and the MLP and the linear model get scaled inputs and targets.
+"""
+import csv
+import json
+import sys
+import warnings
+
+import numpy as np
+from sklearn import ensemble, linear_model, neural_network
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+warnings.simplefilter("ignore")  # the default MLP often stops at its limit of epochs
+
+
+def parsed(cells: list[str]) -> list[float] | list[str]:
+    try:
+        return [np.nan if cell in ("", "NA") else float(cell) for cell in cells]
+    except ValueError:
+        return cells
+
+
+def models(task: str) -> dict:
+    def scaled(model):
+        model = make_pipeline(StandardScaler(), model)
+        return TransformedTargetRegressor(model, transformer=StandardScaler()) if task == "regression" else model
+
+    kind = "Regressor" if task == "regression" else "Classifier"
+    return {
+        "random forest": getattr(ensemble, f"RandomForest{kind}")(random_state=0),
+        "gradient boosting": getattr(ensemble, f"HistGradientBoosting{kind}")(random_state=0),
+        "MLP": scaled(getattr(neural_network, f"MLP{kind}")(random_state=0)),
+        "linear": scaled(linear_model.Ridge() if task == "regression" else linear_model.LogisticRegression()),
+    }
+
+
+def loss(model, x: np.ndarray, y: np.ndarray) -> float:
+    if not hasattr(model, "predict_proba"):
+        return np.sqrt(np.mean((model.predict(x) - y) ** 2))
+    right = (model.predict_proba(x) * (y[:, None] == model.classes_)).sum(axis=1)
+    return -np.mean(np.log(np.maximum(right, 1e-15)))
+
+
+def main(path: str, target: str, task: str, *ignored: str) -> None:
+    with open(path, newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(header) if name not in ignored}
+    labels = columns.pop(target)
+    y = np.array(parsed(labels) if task == "regression" else labels)
+    is_known = np.array([label not in ("", "NA") for label in labels])
+    inputs = [parsed(cells) for cells in columns.values()]
+    is_text = np.array([isinstance(cells[0], str) for cells in inputs])
+    x = np.array(inputs, dtype=object).T
+    losses = {name: [] for name in models(task)}
+    for fold in range(3):
+        is_test = np.arange(len(y)) % 3 == fold
+        train, test = is_known & ~is_test, is_known & is_test
+        encoder = ColumnTransformer([
+            ("numbers", SimpleImputer(strategy="median", add_indicator=True), ~is_text),
+            ("text", OneHotEncoder(handle_unknown="ignore", sparse_output=False), is_text),
+        ]).fit(x[train])
+        for name, model in models(task).items():
+            model.fit(encoder.transform(x[train]), y[train])
+            losses[name].append(loss(model, encoder.transform(x[test]), y[test]))
+    print(json.dumps({name: np.mean(values) for name, values in losses.items()}))
+
+
+main(*sys.argv[1:])
