@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { parseCount } from './arguments.js';
 import { runContest } from './contest.js';
 import { nodeVersion } from './node-runner.js';
 import { report } from './report.js';
@@ -18,11 +19,6 @@ function namesFrom(known: string[]) {
   };
 }
 
-function parseRounds(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1.');
-  return Number(text);
-}
-
 function bench(named: string[], { only = contenders, rounds }: { only?: string[]; rounds: number }): void {
   const chosen = workloads.filter((workload) => named.length === 0 || named.includes(workload));
   const entrants = roster.filter(({ name }) => only.includes(name));
@@ -37,7 +33,7 @@ new Command('npm run bench --')
   .description('Times the built nonet beside its peers. Exits with 1 on a wrong result or a missed target.')
   .argument('[workloads...]', `only these of ${workloads.join(', ')}`, namesFrom(workloads))
   .option('--only <contenders>', `only these, with commas, of ${contenders.join(', ')}`, namesFrom(contenders))
-  .option('--rounds <count>', "alternate the contenders this often and keep each one's best", parseRounds, 1)
+  .option('--rounds <count>', "alternate the contenders this often and keep each one's best", parseCount, 1)
   .addHelpText('after', '\nSet BENCH_NODE to time the JavaScript contenders on another Node binary.')
   .action(bench)
   .parse();
