@@ -19,7 +19,7 @@ import { withProbes } from './probes.js';
 import { clusterMembers, type Lineup, lineUp, Representatives } from './representatives.js';
 import { spreadJob } from './spread-net.js';
 import { mimicry, mimicrySettings, studentHead } from './student.js';
-import { type Answers, answersOf, asRow, pickCells, someRows } from './teacher.js';
+import { type Answers, askNets, asRow, pickCells, someRows } from './teacher.js';
 
 const PROBES = 30_000;
 const MOST_PROBE_CELLS = 2e7;
@@ -89,8 +89,8 @@ async function fewNets(
     jobs.push(mimicry(formula, probes, lesson.answers.means, together));
   } else {
     for (const [cluster, net] of starts.entries()) {
-      const centre = answersOf(formula, [...lineup.members], [...rowOf(weights, cluster)], probes);
-      const { means } = await run.part(0.05, 0.05).perform(centre);
+      const centre = [...rowOf(weights, cluster)];
+      const { means } = await askNets(formula, [...lineup.members], centre, probes, run.part(0.05, 0.05));
       jobs.push(mimicry(formula, probes, means, { nets: [net], settings: adam, seed: random.seed() }));
     }
   }
@@ -119,7 +119,7 @@ async function prepareLesson(
   const { formula } = spec;
   const [{ nets, shares }] = formula.mixtures;
   const members = nets.map((net) => formula.nets[net]);
-  const answers = await run.part(0, 0.95).perform(answersOf(formula, members, shares, probes));
+  const answers = await askNets(formula, members, shares, probes, run.part(0, 0.95));
   const labelled = truth ? rowsWithTargets(truth) : [];
   const most = Math.max(100, Math.floor(LINEUP_OUTPUTS / formula.floors.length));
   const sample = someRows(labelled.length > 0 ? Uint32Array.from(labelled) : indices(rows), most, random);

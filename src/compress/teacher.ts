@@ -8,9 +8,8 @@ import { Predictor } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
 import { bareFormula, deviationsOf, emptyColumns } from '../model/evaluator.js';
-
-/** Weights × rows between pauses. */
-const STINT = 2e7;
+import type { Run } from '../run/run.js';
+import { type Reply, replyTo } from '../run/task.js';
 
 export interface Answers {
   means: Float64Array[];
@@ -18,19 +17,23 @@ export interface Answers {
   deviations: Float64Array[];
 }
 
+function asAnswers({ head }: Formula, { means, variances }: Reply): Answers {
+  return { means, deviations: deviationsOf(variances, head !== 'identity') };
+}
+
 export function* answersOf(formula: Formula, nets: Net[], shares: number[], cells: Cells): Work<Answers> {
-  const predictor = new Predictor(bareFormula(formula, nets, shares));
-  const rows = indices(cells[0].length);
-  const [means, variances] = [
-    emptyColumns(predictor.outputs, rows.length),
-    emptyColumns(predictor.outputs, rows.length),
-  ];
-  const stint = 144 * Math.ceil(STINT / 144 / nets.reduce((count, net) => count + net.weights.length, 0));
-  for (let first = 0; first < rows.length; first += stint) {
-    predictor.answerRows(cells, rows.subarray(first, first + stint), 0, means, variances);
-    yield first / rows.length;
-  }
-  return { means, deviations: deviationsOf(variances, formula.head !== 'identity') };
+  return asAnswers(formula, yield* replyTo({ formula: bareFormula(formula, nets, shares), cells }));
+}
+
+/** The same answers, from all the run's threads. */
+export async function askNets(
+  formula: Formula,
+  nets: Net[],
+  shares: number[],
+  cells: Cells,
+  run: Run,
+): Promise<Answers> {
+  return asAnswers(formula, await run.ask({ formula: bareFormula(formula, nets, shares), cells }));
 }
 
 /** Columns of answers as one row of outputs, and back. */

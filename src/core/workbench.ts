@@ -23,7 +23,7 @@ const ROWS_PER_WRITE = 256;
 /** An instance for a run of jobs. Each array of examples is copied in once, however many jobs use it. */
 export class Workbench {
   readonly heap = trainingHeap();
-  private readonly placed = new Map<object, number>();
+  private readonly placed = new WeakMap<object, number>();
 
   /** The address of the kernels' `Examples`. Call it before a job takes memory of its own. */
   place(examples: Examples): number {

@@ -1,7 +1,12 @@
-import type { Fitted, Job } from '../net/job.js';
+import type { Result, Task } from './task.js';
 
-/** Runs jobs somewhere. Since a job is a pure function, the place cannot change a result. */
+/** Runs one run's tasks somewhere. Since a task is a pure function, the place cannot change a result. */
 export interface Executor {
-  /** Results are in the order of the jobs. `report` takes the fraction done, and throws to stop them. */
-  fit(jobs: readonly Job[], report: (fraction: number) => void): Promise<Fitted[]>;
+  /**
+   * Results are in the order of the tasks. `report` takes the fraction done, and throws to stop them.
+   * Calls may overlap.
+   */
+  execute(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[]>;
+  /** Lets go of threads, connections and data. */
+  close(): void | Promise<void>;
 }

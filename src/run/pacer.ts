@@ -1,7 +1,7 @@
 import type { Work } from '../core/work.js';
 
-/** The longest that work keeps the thread, in milliseconds. */
-const TURN = 25;
+/** The longest that work keeps the thread, in milliseconds. An idle worker waits as long for its next task. */
+const TURN = 4;
 
 /** Lets timers, input and painting run. Unlike a timer, a message is neither delayed nor throttled. */
 function nextTask(): Promise<void> {

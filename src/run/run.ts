@@ -1,12 +1,14 @@
+import { times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import type { Work } from '../core/work.js';
 import type { Fitted, Job } from '../net/job.js';
 import type { Executor } from './executor.js';
 import { Pacer } from './pacer.js';
-import { thisThread } from './this-thread.js';
+import { Pool } from './pool.js';
+import { costOf, type Question, type Reply } from './task.js';
 
 export interface RunOptions {
-  /** The most threads to use. The result does not depend on it. */
+  /** The most threads to use, this one among them. Left out: as many cores as repay it. The result is the same. */
   threads?: number;
   /** Stops the work, which then rejects with the code 'aborted'. */
   signal?: AbortSignal;
@@ -19,15 +21,39 @@ export interface Run {
   /** The same run, for the part of this stretch between two fractions. */
   part(from: number, to: number, stage?: string): Run;
   fit(jobs: readonly Job[]): Promise<Fitted[]>;
+  /** Spreads the rows over the threads. */
+  ask(question: Question): Promise<Reply>;
   perform<T>(work: Work<T>): Promise<T>;
 }
 
 const SMALLEST_ADVANCE = 0.002;
+/** A question is cut into tasks of about this cost, and of no more cells than travel in a few milliseconds. */
+const [COST_PER_TASK, CELLS_PER_TASK] = [2e8, 5e5];
+
+async function askInPieces(executor: Executor, question: Question, report: (fraction: number) => void): Promise<Reply> {
+  const { formula, cells } = question;
+  const rows = cells[0].length;
+  const pieces = Math.max(1, costOf(question) / COST_PER_TASK, (rows * cells.length) / CELLS_PER_TASK);
+  const step = Math.ceil(rows / Math.ceil(pieces)) || 1;
+  const tasks = times(Math.ceil(rows / step), (piece) => ({
+    formula,
+    cells: cells.map((values) => values.subarray(piece * step, (piece + 1) * step)),
+  }));
+  const replies = (await executor.execute(tasks, report)) as Reply[];
+  const joined = (key: keyof Reply): Float64Array[] =>
+    formula.floors.map((_, output) => {
+      const values = new Float64Array(rows);
+      for (const [piece, reply] of replies.entries()) values.set(reply[key][output], piece * step);
+      return values;
+    });
+  return { means: joined('means'), variances: joined('variances') };
+}
 
 /** Gives `task` a run, and reports the end of progress when it is done. */
-export async function withRun<T>({ signal, onProgress }: RunOptions, task: (run: Run) => Promise<T>): Promise<T> {
+export async function withRun<T>(options: RunOptions, task: (run: Run) => Promise<T>): Promise<T> {
+  const { threads, signal, onProgress } = options;
   const pacer = new Pacer();
-  const executor: Executor = thisThread(pacer);
+  const executor: Executor = new Pool(pacer, threads);
   let reported = -1;
   const report = (fraction: number, stage: string): void => {
     if (signal?.aborted) throw new NonetError('aborted', 'stopped on request', { cause: signal.reason });
@@ -39,12 +65,13 @@ export async function withRun<T>({ signal, onProgress }: RunOptions, task: (run:
     const reportHere = (fraction: number): void => report(start + fraction * length, stage);
     return {
       part: (from, to, name = stage) => stretch(start + from * length, (to - from) * length, name),
-      fit: (jobs) => executor.fit(jobs, reportHere),
+      fit: (jobs) => executor.execute(jobs, reportHere) as Promise<Fitted[]>,
+      ask: (question) => askInPieces(executor, question, reportHere),
       perform: (work) => pacer.perform(work, reportHere),
     };
   };
   report(0, 'starting');
-  const result = await task(stretch(0, 1, 'starting'));
+  const result = await task(stretch(0, 1, 'starting')).finally(() => executor.close());
   onProgress?.(1, 'done');
   return result;
 }

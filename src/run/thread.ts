@@ -1,0 +1,77 @@
+// Starts workers from text, so that there is no file for a bundler to lose. Node's modules are asked for at run time,
+// where no bundler looks.
+import { runtimeWasm } from '../core/generated/runtime.js';
+import { trainingWasm } from '../core/generated/training.js';
+import { workerScript } from '../core/generated/worker.js';
+import type { Work } from '../core/work.js';
+import type { Pacer } from './pacer.js';
+import { type Message, Sender } from './parcel.js';
+import type { Result, Task } from './task.js';
+
+interface Port {
+  postMessage(message: Message): void;
+  terminate(): void;
+}
+
+let scriptUrl: string | undefined;
+
+export function availableCores(): number {
+  const os = globalThis.process?.getBuiltinModule?.('node:os');
+  return os?.availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
+}
+
+function startWorker(onMessage: (data: number | Result[]) => void, onError: () => void): Port {
+  const script = `const wasm=${JSON.stringify({ runtime: runtimeWasm, training: trainingWasm })};${workerScript}`;
+  const threads = globalThis.process?.getBuiltinModule?.('node:worker_threads');
+  if (threads) {
+    // The program's own flags, such as a loader, would slow the start or misread the script.
+    return new threads.Worker(script, { eval: true, execArgv: [] }).on('message', onMessage).on('error', onError);
+  }
+  scriptUrl ??= URL.createObjectURL(new Blob([script], { type: 'text/javascript' }));
+  const worker = new Worker(scriptUrl);
+  worker.onmessage = ({ data }) => onMessage(data);
+  worker.onerror = (event) => {
+    event.preventDefault();
+    onError();
+  };
+  return worker;
+}
+
+/** A worker, which starts with its first tasks and takes one list at a time. */
+export class Thread {
+  private readonly pacer: Pacer;
+  private readonly sender = new Sender();
+  private port: Port | undefined;
+  private isStopped = false;
+  private listener: { onMessage(data: number | Result[]): void; onError(): void } | undefined;
+
+  constructor(pacer: Pacer) {
+    this.pacer = pacer;
+  }
+
+  /** Gives nothing if the worker cannot start, or fails. `report` must not throw. */
+  perform(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[] | undefined> {
+    return new Promise((resolve) => {
+      const onError = (): void => resolve(undefined);
+      this.listener = { onMessage: (data) => (typeof data === 'number' ? report(data) : resolve(data)), onError };
+      this.pacer.perform(this.send(tasks), () => report(0)).catch(onError);
+    });
+  }
+
+  stop(): void {
+    this.isStopped = true;
+    this.port?.terminate();
+  }
+
+  private *send(tasks: readonly Task[]): Work<void> {
+    for (const message of this.sender.messagesFor(tasks)) {
+      if (this.isStopped) return;
+      this.port ??= startWorker(
+        (data) => this.listener?.onMessage(data),
+        () => this.listener?.onError(),
+      );
+      this.port.postMessage(message);
+      yield 0;
+    }
+  }
+}
