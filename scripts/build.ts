@@ -42,12 +42,13 @@ async function bundleWorker(): Promise<void> {
 await mkdir('src/core/generated', { recursive: true });
 await compile('runtime');
 await compile('training');
+await compile('standalone');
 await compile('peak');
 await bundleWorker();
 
 await rm('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { index: 'src/index.ts', runtime: 'src/runtime.ts', cli: 'src/cli/main.ts' },
+  entryPoints: { index: 'src/index.ts', runtime: 'src/runtime.ts', formats: 'src/formats.ts', cli: 'src/cli/main.ts' },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

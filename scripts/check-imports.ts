@@ -4,7 +4,20 @@ import { posix, sep } from 'node:path';
 import ts from 'typescript';
 
 /** Each folder may import only those before it. */
-const LAYERS = ['core', 'data', 'model', 'table', 'net', 'run', 'methods', 'cluster', 'compress', 'api', 'cli'];
+const LAYERS = [
+  'core',
+  'data',
+  'model',
+  'table',
+  'net',
+  'run',
+  'methods',
+  'cluster',
+  'compress',
+  'api',
+  'formats',
+  'cli',
+];
 /** What `nonet/runtime` may reach. */
 const RUNTIME_LAYERS = ['core', 'data', 'model'];
 /** Only these may use Node's own modules; the rest also run in browsers. */

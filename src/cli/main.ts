@@ -5,6 +5,7 @@ import { NonetError } from '../core/error.js';
 import { addCluster } from './commands/cluster.js';
 import { addCompress } from './commands/compress.js';
 import { addEvaluate } from './commands/evaluate.js';
+import { addExport } from './commands/export.js';
 import { addGroups } from './commands/groups.js';
 import { addInspect } from './commands/inspect.js';
 import { addPredict } from './commands/predict.js';
@@ -12,7 +13,7 @@ import { addTrain } from './commands/train.js';
 import { interrupted, listenForInterrupts } from './interrupt.js';
 import { notify } from './output.js';
 
-const COMMANDS = [addTrain, addCompress, addPredict, addEvaluate, addInspect, addCluster, addGroups];
+const COMMANDS = [addTrain, addCompress, addPredict, addEvaluate, addInspect, addCluster, addGroups, addExport];
 const [BAD_DATA, BAD_USAGE, INTERRUPTED] = [1, 2, 130];
 
 const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EPIPE';

@@ -5,7 +5,7 @@ import { runtimeWasm } from './generated/runtime.js';
 import { BLOCK_ROWS, Heap, type Kernels, LINE, lazyModule } from './heap.js';
 import { HEADS, linesOf, placeNet } from './net.js';
 
-interface RuntimeKernels extends Kernels {
+export interface RuntimeKernels extends Kernels {
   predictRow(model: number, mixture: number, scratch: number): void;
   predictBlock(model: number, mixture: number, scratch: number, count: number, withVariance: boolean): void;
 }
@@ -40,12 +40,14 @@ interface Placed {
 export class Predictor {
   readonly outputs: number;
   private readonly formula: Formula;
-  private readonly heap = cache();
+  private readonly heap: Heap<RuntimeKernels>;
   private readonly answer: Float64Array;
   private readonly lines: number;
   private placed: Placed | undefined;
 
-  constructor(formula: Formula) {
+  /** A `heap` of the caller's own is never reset, so what is placed there can be copied into a standalone module. */
+  constructor(formula: Formula, heap = cache()) {
+    this.heap = heap;
     this.formula = formula;
     this.outputs = formula.floors.length;
     this.answer = new Float64Array(this.outputs);
@@ -72,12 +74,7 @@ export class Predictor {
     const placed = this.place(mixture);
     const { heap, outputs } = this;
     const { top } = heap;
-    const cellsAt = heap.reserve(BLOCK_ROWS * cells.length * 8);
-    const order = heap.copyIn(indices(Math.min(BLOCK_ROWS, rows.length)));
-    const inputs = heap.reserve(inputCount(this.formula.encoder) * LINE);
-    const moments = heap.reserve(2 * outputs * LINE);
-    const answersAt = heap.reserve(BLOCK_ROWS * outputs * 8);
-    const scratch = heap.record(cellsAt, order, inputs, heap.reserve(this.lines * LINE), moments, answersAt);
+    const [scratch, cellsAt, moments, answersAt] = this.blockScratch(rows.length);
     const { f32, f64 } = heap;
     for (let first = 0; first < rows.length; first += BLOCK_ROWS) {
       const block = rows.subarray(first, first + BLOCK_ROWS);
@@ -94,10 +91,21 @@ export class Predictor {
     heap.top = top;
   }
 
-  private place(mixture: number): Placed {
+  blockScratch(rows: number): [scratch: number, cellsAt: number, moments: number, answersAt: number] {
+    const { heap, outputs } = this;
+    const cellsAt = heap.reserve(BLOCK_ROWS * this.formula.cells * 8);
+    const order = heap.copyIn(indices(Math.min(BLOCK_ROWS, rows)));
+    const inputs = heap.reserve(inputCount(this.formula.encoder) * LINE);
+    const moments = heap.reserve(2 * outputs * LINE);
+    const answersAt = heap.reserve(BLOCK_ROWS * outputs * 8);
+    const scratch = heap.record(cellsAt, order, inputs, heap.reserve(this.lines * LINE), moments, answersAt);
+    return [scratch, cellsAt, moments, answersAt];
+  }
+
+  place(mixture: number): Placed {
     const { heap, formula } = this;
     if (this.placed?.generation === generation && this.placed.mixtures[mixture]) return this.placed;
-    if (heap.top > CACHE_BYTES) {
+    if (heap === shared && heap.top > CACHE_BYTES) {
       heap.top = heap.kernels.heapBase.value;
       generation++;
     }

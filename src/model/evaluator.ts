@@ -22,6 +22,12 @@ export function bareFormula(formula: Formula, nets: Net[], shares: number[], hea
   };
 }
 
+/** A spread net in place of the members, with each group's cells still in its own units. */
+export function spreadFormula(formula: Formula, net: Net): Formula {
+  const bare = bareFormula(formula, [net], [1], 'identity');
+  return { ...bare, mixtures: formula.mixtures.map(({ cellUnits }) => ({ ...bare.mixtures[0], cellUnits })) };
+}
+
 /** The standard deviations that users see: one for each number, or one for all the classes together. */
 export function deviationsOf(variances: Cells, areClasses: boolean): Float64Array[] {
   if (!areClasses) return variances.map((values) => values.map(Math.sqrt));
@@ -72,11 +78,7 @@ export class Evaluator {
     let deviations: Float64Array[];
     if (spreadNet) {
       const { net, offsets, lows, highs } = spreadNet;
-      if (!this.spreadPredictor) {
-        const bare = bareFormula(formula, [net], [1], 'identity');
-        const mixtures = formula.mixtures.map(({ cellUnits }) => ({ ...bare.mixtures[0], cellUnits }));
-        this.spreadPredictor = new Predictor({ ...bare, mixtures });
-      }
+      this.spreadPredictor ??= new Predictor(spreadFormula(formula, net));
       deviations = this.run(this.spreadPredictor, cells).map((logs, output) =>
         logs.map((value) => Math.max(0, exp(clamp(value, lows[output], highs[output])) - offsets[output])),
       );

@@ -15,7 +15,7 @@ export function typicalError(
 }
 
 /** The ⌈level × (rows + 1)⌉-th smallest ratio. Past the last row, the tail is taken to be exponential. */
-function ratioAt({ ranks, ratios }: Calibration, level: number): number {
+export function ratioAt({ ranks, ratios }: Calibration, level: number): number {
   const rows = ranks[ranks.length - 1];
   const rank = Math.max(1, Math.ceil(level * (rows + 1) - 1e-9));
   if (rank > rows) return ratios[ratios.length - 1] - log((1 - level) * (rows + 1));

@@ -1,0 +1,184 @@
+// What an exported module adds to the runtime's kernels: one model, and a row at a time. docs/export.md has the calls.
+import { LINE } from './block';
+import { Head } from './head';
+import { exp, log } from './math';
+import { Mixture, Model } from './model';
+import { BlockScratch, predictBlock } from './predict-block';
+import { predictRow, RowScratch } from './predict-row';
+
+export * from './runtime';
+
+/** A formula in memory. */
+@unmanaged
+class Placed {
+  model: Model;
+  mixtures: usize;
+  scratch: RowScratch;
+}
+
+@unmanaged
+class Root {
+  main: Placed;
+  /** Its `model` is null without a spread net. */
+  spread: Placed;
+  /** For each target, a float64 offset, low and high. */
+  spreadBounds: usize;
+  block: BlockScratch;
+  /** 0 without intervals. */
+  calibrations: usize;
+  /** For each cell, a float64 count of levels and the index that stands for any other. */
+  levelRules: usize;
+  groupCell: i32;
+  row: usize;
+  results: usize;
+}
+
+@unmanaged
+class Calibration {
+  base: f64;
+  slope: f64;
+  least: f64;
+  count: i32;
+  ranks: usize;
+  ratios: usize;
+  widths: usize;
+}
+
+/** Where the exporter writes the address of the `Root`. */
+export const rootAt: usize = memory.data(4, 4);
+
+function root(): Root {
+  return load<Root>(rootAt);
+}
+
+function numberAt(numbers: usize, index: i32): f64 {
+  return load<f64>(numbers + <usize>index * 8);
+}
+
+function setResult(index: i32, value: f64): void {
+  store<f64>(root().results + <usize>index * 8, value);
+}
+
+export function row(): usize {
+  return root().row;
+}
+
+export function results(): usize {
+  return root().results;
+}
+
+export function columnCount(): i32 {
+  return <i32>root().main.model.encoder.rowBytes / 8;
+}
+
+export function outputCount(): i32 {
+  return root().main.model.outputs;
+}
+
+function groupOfRow(): i32 {
+  const cell = root().groupCell;
+  if (cell < 0) return 0;
+  const level = numberAt(row(), cell);
+  return level >= 0 && level < numberAt(root().levelRules, 2 * cell) ? <i32>level + 1 : 0;
+}
+
+function mixtureOfRow(placed: Placed): Mixture {
+  return load<Mixture>(placed.mixtures + <usize>groupOfRow() * 4);
+}
+
+/** The kernels change their cells, so they get a copy. */
+function copyRow(to: usize): void {
+  for (let index = 0; index < columnCount(); index++) {
+    const cell = numberAt(row(), index);
+    const levels = numberAt(root().levelRules, 2 * index);
+    const isUnseen = levels > 0 && (cell < 0 || cell >= levels);
+    store<f64>(to + <usize>index * 8, isUnseen ? numberAt(root().levelRules, 2 * index + 1) : cell);
+  }
+}
+
+function answersOf(placed: Placed): usize {
+  copyRow(placed.scratch.row);
+  predictRow(placed.model, mixtureOfRow(placed), placed.scratch);
+  return placed.scratch.answer;
+}
+
+function hasClasses(): bool {
+  return root().main.model.head !== Head.Identity;
+}
+
+/** Writes each target's answer or each class's probability, and returns the first answer or the likeliest class. */
+export function predict(): f64 {
+  const answers = answersOf(root().main);
+  let best = 0;
+  for (let output = 0; output < outputCount(); output++) {
+    setResult(output, numberAt(answers, output));
+    if (numberAt(answers, output) > numberAt(answers, best)) best = output;
+  }
+  return hasClasses() ? <f64>best : numberAt(answers, 0);
+}
+
+function deviationsByNet(): void {
+  const logs = answersOf(root().spread);
+  for (let output = 0; output < root().spread.model.outputs; output++) {
+    const bounds = root().spreadBounds + <usize>output * 24;
+    const value = min(max(numberAt(logs, output), numberAt(bounds, 1)), numberAt(bounds, 2));
+    setResult(output, max<f64>(0, <f64>exp(<f32>value) - numberAt(bounds, 0)));
+  }
+}
+
+function deviationsOfMembers(): void {
+  const block = root().block;
+  copyRow(block.cells);
+  predictBlock(root().main.model, mixtureOfRow(root().main), block, 1, true);
+  let total: f64 = 0;
+  for (let output = 0; output < outputCount(); output++) {
+    const variance = <f64>load<f32>(block.moments + <usize>(outputCount() + output) * LINE);
+    total += variance;
+    setResult(output, sqrt(variance));
+  }
+  if (hasClasses()) setResult(0, sqrt(total));
+}
+
+/** Writes each target's spread, and returns the first. */
+export function spread(): f64 {
+  if (changetype<usize>(root().spread.model)) deviationsByNet();
+  else deviationsOfMembers();
+  const scales = mixtureOfRow(root().main).scales;
+  for (let output = 0; output < (hasClasses() ? 1 : outputCount()); output++) {
+    setResult(output, numberAt(results(), output) * numberAt(scales, output));
+  }
+  return numberAt(results(), 0);
+}
+
+/** As in src/model/interval.ts. */
+function ratioAt(calibration: Calibration, level: f64): f64 {
+  const ranks = calibration.ranks;
+  const ratios = calibration.ratios;
+  const places = numberAt(ranks, calibration.count - 1) + 1;
+  const rank = max<f64>(1, ceil(level * places - 1e-9));
+  if (rank >= places) return numberAt(ratios, calibration.count - 1) - <f64>log(<f32>((1 - level) * places));
+  let above = 0;
+  while (numberAt(ranks, above) < rank) above++;
+  if (numberAt(ranks, above) === rank) return numberAt(ratios, above);
+  const along = (rank - numberAt(ranks, above - 1)) / (numberAt(ranks, above) - numberAt(ranks, above - 1));
+  return numberAt(ratios, above - 1) + along * (numberAt(ratios, above) - numberAt(ratios, above - 1));
+}
+
+/** Writes a low and a high for each target. False if the model has no intervals, or `level` is not between 0 and 1. */
+export function interval(level: f64): bool {
+  if (!(root().calibrations && level > 0 && level < 1)) return false;
+  const main = root().main;
+  const answers = answersOf(main);
+  const mixture = mixtureOfRow(main);
+  for (let output = 0; output < outputCount(); output++) {
+    const calibration = changetype<Calibration>(root().calibrations + <usize>output * offsetof<Calibration>());
+    const value = numberAt(answers, output);
+    const scale = numberAt(mixture.scales, output);
+    const standard = (value - numberAt(mixture.shifts, output)) / scale;
+    const typical = scale ? max(calibration.base + calibration.slope * standard, calibration.least) * scale : 0;
+    const reach = ratioAt(calibration, level) * typical * numberAt(calibration.widths, groupOfRow());
+    setResult(2 * output, max(value - reach, numberAt(main.model.floors, output)));
+    setResult(2 * output + 1, value + reach);
+  }
+  return true;
+}

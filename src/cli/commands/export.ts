@@ -1,0 +1,56 @@
+import { parse } from 'node:path';
+import type { Command } from 'commander';
+import { NonetError } from '../../core/error.js';
+import { wordsOf } from '../../formats/c-text.js';
+import { EXPORT_OPTIONS, type ExportOptions, type Format } from '../../formats/options.js';
+import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { addCsvFlags, readModel, readTable } from '../input.js';
+import { checkOutput, notify, printable, unusedName, writeOutput } from '../output.js';
+import { sizeText } from '../summary.js';
+
+/** The first is the one that a new name gets. */
+const ENDINGS: Record<Format, string[]> = { c: ['.h', '.hpp'], wasm: ['.wasm'], onnx: ['.onnx'], js: ['.js', '.mjs'] };
+
+function formatOf(out: unknown): Format {
+  const { ext } = parse(String(out));
+  const format = (Object.keys(ENDINGS) as Format[]).find((name) => ENDINGS[name].includes(ext));
+  if (format) return format;
+  throw new NonetError('bad-option', `--format is required: one of ${Object.keys(ENDINGS).join(', ')}`);
+}
+
+function prefixOf(path: string): string {
+  const words = wordsOf(parse(path).name);
+  return /^[a-z]/i.test(words) ? words : wordsOf(`model ${words}`);
+}
+
+/** Where TypeScript looks for a module's types. */
+const declarationsPath = (path: string): string => path.replace(/(?:\.(m?)js)?$/, '.d.$1ts');
+
+async function run(modelFile: string, flags: Flags): Promise<void> {
+  const options = optionsFrom<ExportOptions>(EXPORT_OPTIONS, flags);
+  const format = options.format ?? formatOf(flags.out);
+  const out = String(flags.out ?? unusedName(modelFile, ENDINGS[format][0]));
+  const paths = format === 'js' && out !== '-' ? [out, declarationsPath(out)] : [out];
+  for (const path of paths) checkOutput(path, [modelFile, flags.data]);
+  const model = await readModel(modelFile);
+  const data = flags.data === undefined ? undefined : await readTable(String(flags.data), flags);
+  const { exportModel } = await import('../../formats.js');
+  const prefix = options.prefix ?? prefixOf(out === '-' ? modelFile : out);
+  const { files, notices } = await exportModel(model, { ...options, format, prefix, data });
+  for (const [index, path] of paths.entries()) {
+    const { bytes } = files[index];
+    await writeOutput(path, [bytes]);
+    if (path !== '-') process.stdout.write(`Saved ${printable(path)} (${sizeText(bytes.length)}).\n`);
+  }
+  for (const notice of notices) notify(notice);
+}
+
+export function addExport(program: Command): void {
+  const command = program
+    .command('export')
+    .description('write a model as C, wasm, ONNX or JavaScript')
+    .argument('<model>')
+    .option('-o, --out <file>', 'where to write it (default: a new file in this folder)');
+  addFlags(command, EXPORT_OPTIONS).option('--data <data.csv>', 'with --int8, rows on which to measure its cost');
+  addCsvFlags(command).action(run);
+}

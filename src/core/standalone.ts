@@ -1,0 +1,48 @@
+// Lays one model out in a fresh memory of the standalone module. assembly/standalone.ts has the records.
+import type { Formula } from './formula.js';
+import { standaloneWasm } from './generated/standalone.js';
+import { Heap, lazyModule } from './heap.js';
+import { Predictor, type RuntimeKernels } from './predictor.js';
+
+interface StandaloneKernels extends RuntimeKernels {
+  rootAt: WebAssembly.Global;
+}
+
+export interface Standalone {
+  formula: Formula;
+  spread?: { formula: Formula; bounds: [offset: number, low: number, high: number][] };
+  calibrations: { base: number; slope: number; least: number; ranks: number[]; ratios: number[]; widths: number[] }[];
+  levelRules: { count: number; unseen: number }[];
+  /** −1 without groups. */
+  groupCell: number;
+}
+
+const standaloneModule = lazyModule(standaloneWasm);
+
+/** The whole memory, as it must be when the module starts. */
+export function standaloneMemory({ formula, spread, calibrations, levelRules, groupCell }: Standalone): Uint8Array {
+  const heap = new Heap<StandaloneKernels>(standaloneModule());
+  const numbers = (values: number[]): number => heap.copyIn(Float64Array.from(values));
+  const placeWhole = (predictor: Predictor): number => {
+    const mixtures = Uint32Array.from(formula.mixtures, (_, mixture) => predictor.place(mixture).mixtures[mixture]);
+    const { model, rowScratch } = predictor.place(0);
+    return heap.record(model, heap.copyIn(mixtures), rowScratch);
+  };
+  const predictor = new Predictor(formula, heap);
+  const errors = calibrations.map(({ base, slope, least, ranks, ratios, widths }) => {
+    return [base, slope, least, ranks.length, numbers(ranks), numbers(ratios), numbers(widths)];
+  });
+  const root = heap.record(
+    placeWhole(predictor),
+    spread ? placeWhole(new Predictor(spread.formula, heap)) : heap.record(0, 0, 0),
+    spread ? numbers(spread.bounds.flat()) : 0,
+    spread ? 0 : predictor.blockScratch(1)[0],
+    errors.length > 0 ? heap.records('dddiiii', errors) : 0,
+    numbers(levelRules.flatMap(({ count, unseen }) => [count, unseen])),
+    groupCell,
+    heap.allocate(formula.cells * 8),
+    heap.allocate(2 * predictor.outputs * 8),
+  );
+  heap.u32[heap.kernels.rootAt.value / 4] = root;
+  return heap.bytes;
+}

@@ -1,0 +1,144 @@
+// The formula as C functions, with only the parts that a model uses. `nn` stands for the prefix.
+// Cells and answers are doubles, but only their distance from an origin is worked on, in floats: that keeps a large
+// offset's precision, and a chip without double hardware then links only addition.
+import type { Head } from '../core/net.js';
+import { groupCellOf } from '../model/evaluator.js';
+import type { Spec } from '../model/spec.js';
+import { hasCellUnits, hasLevels, hasPeriods } from './c-tables.js';
+import { when } from './c-text.js';
+
+function groupCode({ description, formula }: Spec): string {
+  const cell = groupCellOf(description.columns);
+  const body =
+    cell < 0
+      ? '(void)row;\n  return 0;'
+      : `return row[${cell}] >= 0 && row[${cell}] < ${formula.mixtures.length - 1} ? (long)row[${cell}] + 1 : 0;`;
+  return `static inline long nn_group_of(const double *row) {
+  ${body}
+}`;
+}
+
+function cellCode(spec: Spec): string {
+  const levels = `
+  const nn_level_rule *rule = &nn_level_rules[column];
+  if (rule->count && (cell < 0 || cell >= (double)rule->count)) cell = (double)rule->unseen;`;
+  const units = `
+  const double *units = nn_cell_units[nn_group_of(row) * NN_COLUMNS + column];
+  cell = (cell - units[0]) * units[1];`;
+  return `static inline double nn_cell(const double *row, int column) {
+  double cell = row[column];${when(hasLevels(spec), levels)}${when(hasCellUnits(spec.formula), units)}
+  return cell;
+}`;
+}
+
+function encodeCode({ formula }: Spec): string {
+  const wrap = '\n    if (field->period > 0) cell -= field->period * floor(cell / field->period);';
+  return `static inline float nn_clamp(float value, float low, float high) {
+  return value < low ? low : value > high ? high : value;
+}
+
+static inline void nn_encode(const double *row, float *inputs) {
+  long at = 0;
+  for (const nn_field *field = nn_fields; field < nn_fields + ${formula.encoder.length}; field++) {
+    double cell = nn_cell(row, field->column);${when(hasPeriods(formula), wrap)}
+    float u = (float)(cell - field->origin) * field->scale;
+    int is_gap = isnan(u);
+    if (is_gap) u = field->fill;
+    for (long end = at + field->inputs; at < end; at++) {
+      const nn_input *input = &nn_inputs[at];
+      float z = nn_clamp((u - input->offset) * input->slope, input->low, input->high);
+      if (nn_operations[at] == NN_SQUASH) z /= sqrtf(1 + z * z / 9);
+      if (nn_operations[at] == NN_EQUALS) z = u < 0 ? 0 : u == input->offset ? input->high : input->low;
+      if (nn_operations[at] == NN_MISSING) z = is_gap ? input->high : input->low;
+      inputs[at] = z;
+    }
+  }
+}`;
+}
+
+const ACTIVATION_CODE = {
+  relu: 'if (layer->activation == NN_RELU && sum < 0) sum = 0;',
+  tanh: 'if (layer->activation == NN_TANH) sum = tanhf(sum);',
+  sigmoid: 'if (layer->activation == NN_SIGMOID) sum = 1 / (1 + expf(-sum));',
+};
+
+function netCode({ formula, spreadNet }: Spec, int8: boolean): string {
+  const nets = [...formula.nets, ...(spreadNet ? [spreadNet.net] : [])];
+  const widest = nets.reduce((most, { sizes }) => Math.max(most, ...sizes.slice(1, -1)), 1);
+  const activations = [...new Set(nets.map((net) => ACTIVATION_CODE[net.activation]))];
+  return `static inline void nn_run(const nn_layer *layer, const float *from, float *outputs) {
+  float hidden[2][${widest}];
+  for (int turn = 0;; turn = !turn, layer++) {
+    float *to = layer->activation == NN_LAST ? outputs : hidden[turn];
+    for (int unit = 0; unit < layer->units; unit++) {
+      float sum = ${int8 ? '0' : 'layer->biases[unit]'};
+      for (long at = 0; at < layer->inputs; at++) sum += layer->weights[at * layer->units + unit] * from[at];${when(int8, '\n      sum = sum * layer->steps[unit] + layer->biases[unit];')}
+      ${activations.join('\n      ')}
+      to[unit] = sum;
+    }
+    if (layer->activation == NN_LAST) return;
+    from = to;
+  }
+}`;
+}
+
+export const EACH_OUTPUT = 'for (int k = 0; k < NN_OUTPUTS; k++)';
+const LARGEST = `
+  float largest = outputs[0];
+  ${EACH_OUTPUT} largest = outputs[k] > largest ? outputs[k] : largest;`;
+
+const HEAD_CODE: Record<Head, string> = {
+  identity: '',
+  softmax: `${LARGEST}
+  float total = 0;
+  ${EACH_OUTPUT} total += outputs[k] = expf(outputs[k] - largest);
+  ${EACH_OUTPUT} outputs[k] /= total;`,
+  sigmoid: `
+  ${EACH_OUTPUT} outputs[k] = 1 / (1 + expf(-outputs[k]));`,
+  vote: `${LARGEST}
+  ${EACH_OUTPUT} outputs[k] = outputs[k] == largest;`,
+};
+
+function termCode({ formula: { terms, head } }: Spec): string {
+  return `
+  for (const nn_term *term = nn_terms; term < nn_terms + ${terms.length}; term++) {
+    float along = (float)(nn_cell(row, term->column) - term->start);
+    if (term->levels ? !(along >= 0 && along < (float)term->levels) : !(along * term->slope > 0)) continue;
+    const float *values = nn_term_values + (term->first + (term->levels ? (long)along : 0)) * NN_OUTPUTS;
+    float factor = term->levels ? 1 : nn_clamp(along * term->slope, 0, 1);
+    ${EACH_OUTPUT} sums[k] ${head === 'identity' ? '+=' : '*='} factor * values[k];
+  }`;
+}
+
+function answerCode(spec: Spec): string {
+  const { head, terms } = spec.formula;
+  const normalise = `
+  double total = 0;
+  ${EACH_OUTPUT} total += answers[k] = nn_floored((double)sums[k], k);
+  ${EACH_OUTPUT} answers[k] /= total;`;
+  const shift = `
+  ${EACH_OUTPUT} answers[k] = nn_floored(group->shifts[k] + (double)sums[k], k);`;
+  return `static inline void nn_ask(const nn_member *member, const float *inputs, float *outputs) {
+  nn_run(member->net, inputs, outputs);${HEAD_CODE[head]}
+}
+
+static inline double nn_floored(double value, int output) {
+  return (float)(value - nn_floors[output]) < 0 ? nn_floors[output] : value;
+}
+
+/* shift + scale * the sum of share * head(net(inputs)), and then the terms. */
+static inline void nn_answer(const double *row, double *answers) {
+  const nn_group *group = &nn_groups[nn_group_of(row)];
+  float inputs[NN_INPUTS], outputs[NN_OUTPUTS], sums[NN_OUTPUTS] = {0};
+  nn_encode(row, inputs);
+  for (const nn_member *member = nn_members + group->first; member < nn_members + group->end; member++) {
+    nn_ask(member, inputs, outputs);
+    ${EACH_OUTPUT} sums[k] += member->share * outputs[k];
+  }
+  ${EACH_OUTPUT} sums[k] *= group->scales[k];${when(terms.length, termCode(spec))}${head === 'identity' ? shift : normalise}
+}`;
+}
+
+export function formulaCode(spec: Spec, int8: boolean): string {
+  return [groupCode(spec), cellCode(spec), encodeCode(spec), netCode(spec, int8), answerCode(spec)].join('\n\n');
+}

@@ -1,0 +1,179 @@
+// A model's numbers as constant C tables. `nn` stands for the prefix.
+import { OPERATIONS } from '../core/encoder.js';
+import type { Formula } from '../core/formula.js';
+import { ACTIVATIONS, layersOf, type Net } from '../core/net.js';
+import type { Calibration, Spec, SpreadNet } from '../model/spec.js';
+import { braced, double, float, table, when } from './c-text.js';
+import { quantise } from './int8.js';
+import { levelRules } from './raw-row.js';
+
+const constant = (name: string): string => `NN_${name.toUpperCase()}`;
+const floats = (name: string, values: ArrayLike<number>): string => table(`float ${name}[]`, Array.from(values, float));
+
+/** Constants that the tables and the code share. No column or level may take their names. */
+export const INNER_NAMES = [...OPERATIONS, ...ACTIVATIONS, 'last'];
+
+export const hasPeriods = ({ encoder }: Formula): boolean => encoder.some(({ period }) => period > 0);
+export const hasCellUnits = ({ mixtures }: Formula): boolean => mixtures.some(({ cellUnits }) => cellUnits);
+export const hasLevels = ({ description }: Spec): boolean => description.columns.some(({ levels }) => levels?.length);
+
+function encoderTables(spec: Spec): string {
+  const { formula } = spec;
+  const inputs = formula.encoder.flatMap((field) => field.inputs);
+  const fields = formula.encoder.map(({ cell, period, origin, scale, fill, inputs: own }) =>
+    braced(
+      when(hasPeriods(formula), `${double(period)}, `) + double(origin),
+      float(scale),
+      float(fill),
+      cell,
+      own.length,
+    ),
+  );
+  const levels = levelRules(spec.description.columns).map(({ count, unseen }) => braced(count, unseen));
+  return [
+    '/* A field is one view of a column, and gives the nets several inputs. */\n',
+    `typedef struct { double ${when(hasPeriods(formula), 'period, ')}origin; float scale, fill; int column, inputs; } nn_field;\n`,
+    'typedef struct { float offset, slope, low, high; } nn_input;\n',
+    `enum ${braced(...OPERATIONS.map(constant))};\n`,
+    table('nn_field nn_fields[]', fields),
+    table(
+      'unsigned char nn_operations[]',
+      inputs.map(([operation]) => constant(operation)),
+    ),
+    table(
+      'nn_input nn_inputs[]',
+      inputs.map(([, ...numbers]) => braced(...numbers.map(float))),
+    ),
+    when(
+      hasLevels(spec),
+      `typedef struct { long count, unseen; } nn_level_rule;\n${table('nn_level_rule nn_level_rules[]', levels)}`,
+    ),
+  ].join('');
+}
+
+function netTables(name: string, net: Net, int8: boolean): string {
+  const layers = layersOf(net.sizes);
+  let arrays = '';
+  const items = layers.map((layer, index) => {
+    const { inputs, units, start, end } = layer;
+    const [weights, steps, biases] = ['weights', 'steps', 'biases'].map((part) => `${name}_${part}_${index}`);
+    const small = int8 && quantise(net, layer);
+    arrays += small
+      ? table(`signed char ${weights}[]`, [...small.bytes]) + floats(steps, small.steps)
+      : floats(weights, net.weights.subarray(start, end - units));
+    arrays += floats(biases, net.weights.subarray(end - units, end));
+    const activation = constant(index < layers.length - 1 ? net.activation : 'last');
+    return braced(weights, ...(int8 ? [steps] : []), biases, inputs, units, activation);
+  });
+  return arrays + table(`nn_layer ${name}[]`, items);
+}
+
+function layerType(int8: boolean): string {
+  const weights = int8 ? 'const signed char *weights; const float *steps, *biases;' : 'const float *weights, *biases;';
+  return `/* A net is a list of layers. Weights are [inputs][units]${when(int8, ", in multiples of their unit's step")}. */
+typedef struct { ${weights} int inputs, units, activation; } nn_layer;
+enum ${braced(...[...ACTIVATIONS, 'last'].map(constant))};
+`;
+}
+
+function groupTables(formula: Formula): string {
+  const { mixtures, cells, floors } = formula;
+  const members = mixtures.flatMap(({ nets, shares }) =>
+    nets.map((net, index) => braced(`nn_net_${net}`, float(shares[index]))),
+  );
+  let end = 0;
+  const groups = mixtures.map(({ nets, shifts, scales }) => {
+    end += nets.length;
+    return braced(end - nets.length, end, braced(shifts.map(double).join(', ')), braced(scales.map(float).join(', ')));
+  });
+  const units = (): string[] =>
+    mixtures.flatMap(({ cellUnits }) =>
+      (cellUnits ?? new Array(cells).fill([0, 1])).map((pair) => braced(...pair.map(double))),
+    );
+  return [
+    '/* Each group of rows has its own members and units. The first serves rows of no known group. */\n',
+    'typedef struct { const nn_layer *net; float share; } nn_member;\n',
+    'typedef struct { long first, end; double shifts[NN_OUTPUTS]; float scales[NN_OUTPUTS]; } nn_group;\n',
+    table('nn_member nn_members[]', members),
+    table('nn_group nn_groups[]', groups),
+    hasCellUnits(formula) ? table('double nn_cell_units[][2]', units()) : '',
+    table(
+      'double nn_floors[]',
+      floors.map((floor) => double(floor ?? -Infinity)),
+    ),
+  ].join('');
+}
+
+function termTables({ terms }: Formula): string {
+  let end = 0;
+  const items = terms.map(({ cell, ramp, values }) => {
+    const first = end;
+    end += values.length;
+    return braced(
+      double(ramp?.[0] ?? 0),
+      float(ramp ? 1 / (ramp[1] - ramp[0]) : 0),
+      cell,
+      ramp ? 0 : values.length,
+      first,
+    );
+  });
+  return [
+    "/* A term corrects the answer: by a level's own row of values, or by a ramp past the training range. */\n",
+    'typedef struct { double start; float slope; int column; long levels, first; } nn_term;\n',
+    table('nn_term nn_terms[]', items),
+    floats(
+      'nn_term_values',
+      terms.flatMap(({ values }) => values.flat()),
+    ),
+  ].join('');
+}
+
+function spreadTables({ net, offsets, lows, highs }: SpreadNet, int8: boolean): string {
+  return [
+    '/* This net predicts log(spread + offset). */\n',
+    netTables('nn_spread_net', net, int8),
+    floats('nn_spread_offsets', offsets),
+    floats('nn_spread_lows', lows),
+    floats('nn_spread_highs', highs),
+  ].join('');
+}
+
+function calibrationTables(calibrations: readonly Calibration[]): string {
+  const isShort = calibrations.every(({ ranks }) => ranks.every((rank) => rank < 2 ** 16));
+  const rank = isShort ? 'unsigned short' : 'long';
+  const arrays = calibrations.map(
+    ({ ranks, ratios, widths }, output) =>
+      table(`${rank} nn_ranks_${output}[]`, ranks) +
+      floats(`nn_ratios_${output}`, ratios) +
+      floats(`nn_widths_${output}`, widths),
+  );
+  const items = calibrations.map(({ base, slope, least, ranks }, output) =>
+    braced(
+      ...[base, slope, least].map(float),
+      ranks.length,
+      `nn_ranks_${output}`,
+      `nn_ratios_${output}`,
+      `nn_widths_${output}`,
+    ),
+  );
+  return [
+    '/* Held-out errors over the typical error, sorted, with their ranks. */\n',
+    `typedef struct { float base, slope, least; int count; const ${rank} *ranks; const float *ratios, *widths; } nn_errors;\n`,
+    ...arrays,
+    table('nn_errors nn_held_out[]', items),
+  ].join('');
+}
+
+export function tablesOf(spec: Spec, int8: boolean): string {
+  const { formula, spreadNet, calibrations } = spec;
+  return [
+    encoderTables(spec),
+    layerType(int8) + formula.nets.map((net, index) => netTables(`nn_net_${index}`, net, int8)).join(''),
+    groupTables(formula),
+    formula.terms.length > 0 && termTables(formula),
+    spreadNet && spreadTables(spreadNet, int8),
+    calibrations.length > 0 && calibrationTables(calibrations),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}

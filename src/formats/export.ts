@@ -1,0 +1,50 @@
+import { checkOptions } from '../api/option-kinds.js';
+import { NonetError } from '../core/error.js';
+import { refuseOptions } from '../methods/settings.js';
+import { AnyModel } from '../model/model.js';
+import type { Model } from '../model/types.js';
+import { cHeader } from './c.js';
+import { int8Cost } from './int8.js';
+import { jsDeclarations, jsModule } from './js.js';
+import { onnxModel } from './onnx.js';
+import { EXPORT_OPTIONS, type ExportOptions, FORMATS, type Format } from './options.js';
+import { wasmModule } from './wasm.js';
+
+export interface Exported {
+  /** The model itself, and for js its declarations after it. */
+  files: { name: string; bytes: Uint8Array }[];
+  notices: string[];
+}
+
+function checkCombination(options: ExportOptions): void {
+  const { format, int8 } = options;
+  if (!format) throw new NonetError('bad-option', `format is required: one of ${FORMATS.join(', ')}`);
+  if (int8 && format !== 'c') refuseOptions(options, ['int8'], `with format ${format}`);
+  if (format !== 'onnx')
+    refuseOptions(options, ['level'], `with format ${format}, which takes a level when it is called`);
+  if (!int8) refuseOptions(options, ['data'], 'without int8');
+}
+
+/**
+ * Writes a model, with its encoder, for another place to run.
+ *
+ * @example
+ * const { files } = await exportModel(model, { format: 'c', prefix: 'houses' });
+ */
+export async function exportModel(model: Model, options: ExportOptions): Promise<Exported> {
+  const { spec } = AnyModel.partsOf(model);
+  checkOptions('exportModel', EXPORT_OPTIONS, options);
+  checkCombination(options);
+  const { format, prefix = 'model', int8 = false, data, level = 0.9 } = options;
+  const writers: Record<Format, () => Record<string, string | Uint8Array>> = {
+    c: () => ({ h: cHeader(spec, prefix, int8) }),
+    wasm: () => ({ wasm: wasmModule(spec) }),
+    onnx: () => ({ onnx: onnxModel(spec, level) }),
+    js: () => ({ js: jsModule(model.save()), 'd.ts': jsDeclarations(spec) }),
+  };
+  const files = Object.entries(writers[format]()).map(([ending, contents]) => ({
+    name: `${prefix}.${ending}`,
+    bytes: typeof contents === 'string' ? new TextEncoder().encode(contents) : contents,
+  }));
+  return { files, notices: int8 ? [int8Cost(model, data)] : [] };
+}
