@@ -16,6 +16,10 @@ export class Figures {
     this.byName.set(name, [...(this.byName.get(name) ?? []), value]);
   }
 
+  has(name: string): boolean {
+    return this.byName.has(name);
+  }
+
   values(name: string): number[] {
     const values = this.byName.get(name);
     if (!values) throw new Error(`"${name}" was not measured`);
