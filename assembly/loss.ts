@@ -7,7 +7,7 @@ import { log4 } from './math';
 const SMALLEST_PROBABILITY: f32 = 1e-20;
 
 /** A target of NaN is unknown, and has no error. */
-function errorOf(output: v128, target: v128): v128 {
+export function errorOf(output: v128, target: v128): v128 {
   return v128.and(f32x4.sub(output, target), f32x4.eq(target, target));
 }
 

@@ -18,6 +18,8 @@ export { addDecay, shrinkFirstLayers } from './penalty';
 export { addPoint, measurePoint, setPoint, sumPoints, takeLogs } from './points';
 export { layerProduct, weightedLines } from './product';
 export { drawToFront, randomBits } from './random';
+export { copyRowWeights, learnRows, tableRows } from './row-team';
 export { learnBlock, lossOfLearnt, scoreBlock } from './team';
+export { combine } from './vector';
 
 export const heapBase: usize = __heap_base;

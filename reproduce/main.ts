@@ -1,4 +1,5 @@
 import { biasAndVariance, errorByClusters } from './boston.js';
+import { byEpochs, byHiddenUnits, errorsAndSizes, onRawTables, silencing } from './dcis.js';
 import { errorOnTasks, retrainingMoments } from './multitask.js';
 import { runSections } from './sections.js';
 import { EXAM, TOURISM } from './tasks.js';
@@ -9,4 +10,9 @@ await runSections('reproduce', "Reruns the papers' experiments. docs/papers.md e
   'tourism-clusters': (conditions) => errorOnTasks(TOURISM, conditions),
   'exam-clusters': (conditions) => errorOnTasks(EXAM, conditions),
   'retraining-moments': retrainingMoments,
+  'dcis-rivals': errorsAndSizes,
+  'dcis-silencing': silencing,
+  'dcis-epochs': byEpochs,
+  'dcis-units': byHiddenUnits,
+  'method-defaults': onRawTables,
 });

@@ -1,8 +1,9 @@
 export { cluster } from './api/cluster.js';
+export { type Comparison, compare, type MethodResult } from './api/compare.js';
 export { compress } from './api/compress.js';
 export { evaluate } from './api/evaluate.js';
 export { type GroupMembership, memberships, placeGroups } from './api/groups.js';
-export type { ClusterOptions, CompressOptions, TrainOptions } from './api/options.js';
+export type { ClusterOptions, CompareOptions, CompressOptions, TrainOptions } from './api/options.js';
 export { parseCsv } from './api/parse-csv.js';
 export { type RowNotice, review } from './api/review.js';
 export { train } from './api/train.js';

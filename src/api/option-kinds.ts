@@ -45,6 +45,17 @@ export function oneOf(help: string, values: readonly (string | boolean)[]): Opti
   };
 }
 
+/** On a command line, the choices are parted by commas. */
+export function someOf(help: string, values: readonly string[]): Option {
+  const one = oneOf(help, values);
+  return {
+    help: one.help,
+    expects: `a list whose entries are each ${one.expects}`,
+    accepts: (value) => Array.isArray(value) && value.length > 0 && [...value].every(one.accepts),
+    flag: { placeholder: 'choices', parse: (text) => text.split(',') },
+  };
+}
+
 export function columnName(help: string): Option {
   return { help, expects: "a column's name", accepts: isName, flag: { placeholder: 'column', parse: String } };
 }

@@ -4,7 +4,7 @@ import { DISTANCES } from '../cluster/space.js';
 import { type CompressSettings, RETRAININGS } from '../compress/options.js';
 import { ACTIVATIONS } from '../core/net.js';
 import type { Data } from '../data/sheet.js';
-import { METHODS, type MethodName } from '../methods/methods.js';
+import { METHODS, type MethodName, RIVALS } from '../methods/methods.js';
 import type { RecipeOptions } from '../methods/recipe.js';
 import { RESAMPLINGS } from '../methods/resample.js';
 import type { GroupScaling } from '../methods/units.js';
@@ -23,6 +23,7 @@ import {
   or,
   programmatic,
   real,
+  someOf,
   toggle,
   whole,
   widths,
@@ -41,6 +42,13 @@ export interface TrainOptions extends Roles, RecipeOptions, CommonOptions {
   scaleGroups?: GroupScaling;
   /** Rows to stop on, in place of held-out ones. */
   validation?: Data;
+}
+
+export interface CompareOptions extends Omit<TrainOptions, 'method' | 'group' | 'scaleGroups' | 'validation'> {
+  /** Left out: every method that can do the task. */
+  methods?: readonly MethodName[];
+  /** The default is 5. */
+  folds?: number;
 }
 
 export interface CompressOptions extends CompressSettings, CommonOptions {}
@@ -100,8 +108,19 @@ export const TRAIN_OPTIONS: OptionTable<TrainOptions> = {
     (value) => typeof value === 'object' && value !== null,
   ),
   combine: oneOf("how a classifier's nets are combined", ['mean', 'vote']),
+  lambda: real('the strength of negative correlation', 'a number from 0 to 1', (value) => value >= 0 && value <= 1),
+  silenceEpochs: whole("passes in DCIS's second partial training; 0 leaves it out", 0, 1e7),
+  finalEpochs: whole('the most passes in the last training of DCIS and CNNE; 0 leaves it out', 0, 1e7),
   encode: oneOf('how columns become inputs', ENCODINGS),
   ...COMMON_OPTIONS,
+};
+
+const { method, group, scaleGroups, validation, ...SHARED_WITH_COMPARE } = TRAIN_OPTIONS;
+
+export const COMPARE_OPTIONS: OptionTable<CompareOptions> = {
+  methods: someOf('the methods to try (default: all that can do the task)', RIVALS),
+  folds: whole('how many folds to test on (default 5)', 3, 100),
+  ...SHARED_WITH_COMPARE,
 };
 
 const distance = oneOf('how far apart two members are', DISTANCES);

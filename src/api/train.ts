@@ -2,18 +2,43 @@ import { NonetError } from '../core/error.js';
 import { Random } from '../core/random.js';
 import { type Data, type MatrixData, openSheet } from '../data/sheet.js';
 import { assemble } from '../methods/assemble.js';
-import { METHODS } from '../methods/methods.js';
+import { METHODS, type MethodName, optionsUnusedBy } from '../methods/methods.js';
 import { poseProblem } from '../methods/problem.js';
 import { refuseOptions } from '../methods/settings.js';
 import { groupCellOf } from '../model/evaluator.js';
 import { modelOf } from '../model/model.js';
+import type { Spec } from '../model/spec.js';
 import type { Classifier, Model, MultiRegressor, Regressor } from '../model/types.js';
-import { withRun } from '../run/run.js';
-import { readDataset } from '../table/dataset.js';
+import { type Run, withRun } from '../run/run.js';
+import { type Dataset, readDataset } from '../table/dataset.js';
 import { checkOptions } from './option-kinds.js';
 import { DEFAULT_SEED, TRAIN_OPTIONS, type TrainOptions } from './options.js';
 
-const RECIPE_OPTIONS = Object.values(METHODS).flatMap((method) => method.options);
+const DEFAULT_METHOD = 'bagging';
+
+export function checkTask(method: MethodName, { labels }: Dataset): void {
+  if (labels || !METHODS[method].classesOnly) return;
+  const fix = "if the target's values are labels, set task (--task) to classification";
+  throw new NonetError('wrong-task', `method ${method} predicts classes, not numbers: ${fix}`);
+}
+
+/** Training, once the options are checked and the data is read. */
+export async function trainOn(dataset: Dataset, options: TrainOptions, run: Run): Promise<Spec> {
+  const { method = DEFAULT_METHOD, seed = DEFAULT_SEED, scaleGroups = 'auto', validation } = options;
+  const { plain, byGroup, encoding: usual = 'auto' } = METHODS[method];
+  const hasGroups = groupCellOf(dataset.columns) >= 0;
+  if (!hasGroups) refuseOptions(options, ['scaleGroups'], 'without group');
+  const recipe = hasGroups ? byGroup : plain;
+  if (!recipe)
+    throw new NonetError('bad-option', `method ${method} ${hasGroups ? 'cannot be used with' : 'needs'} group`);
+  checkTask(method, dataset);
+
+  const encoding = options.encode ?? (hasGroups ? 'standard' : usual);
+  const posing = poseProblem(dataset, encoding, scaleGroups, validation && openSheet(validation));
+  const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
+  const ensemble = await recipe(problem, options, new Random(seed), run.part(0.03, 0.98, 'training'));
+  return assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
+}
 
 /**
  * Trains an ensemble on a table. Only `target` is needed.
@@ -32,25 +57,10 @@ export function train(data: MatrixData, options?: TrainOptions): Promise<Regress
 export function train(data: Data, options: TrainOptions): Promise<Model>;
 export async function train(data: Data, options: TrainOptions = {}): Promise<Model> {
   checkOptions('train', TRAIN_OPTIONS, options);
-  const { method = 'bagging', seed = DEFAULT_SEED, scaleGroups = 'auto', validation } = options;
-  const { plain, byGroup, options: taken } = METHODS[method];
-  refuseOptions(
-    options,
-    RECIPE_OPTIONS.filter((name) => !taken.includes(name)),
-    `with method ${method}`,
-  );
+  const { method = DEFAULT_METHOD } = options;
+  refuseOptions(options, optionsUnusedBy([method]), `with method ${method}`);
   return withRun(options, async (run) => {
     const dataset = await run.part(0, 0.02, 'reading').perform(readDataset(openSheet(data), options));
-    const hasGroups = groupCellOf(dataset.columns) >= 0;
-    if (!hasGroups) refuseOptions(options, ['scaleGroups'], 'without group');
-    const recipe = hasGroups ? byGroup : plain;
-    if (!recipe)
-      throw new NonetError('bad-option', `method ${method} ${hasGroups ? 'cannot be used with' : 'needs'} group`);
-
-    const encoding = options.encode ?? (hasGroups ? 'standard' : 'auto');
-    const posing = poseProblem(dataset, encoding, scaleGroups, validation && openSheet(validation));
-    const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
-    const ensemble = await recipe(problem, options, new Random(seed), run.part(0.03, 0.98, 'training'));
-    return modelOf(await assemble(method, problem, ensemble, run.part(0.98, 1, 'checking')));
+    return modelOf(await trainOn(dataset, options, run));
   });
 }

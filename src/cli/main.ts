@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { NonetError } from '../core/error.js';
 import { addCluster } from './commands/cluster.js';
+import { addCompare } from './commands/compare.js';
 import { addCompress } from './commands/compress.js';
 import { addEvaluate } from './commands/evaluate.js';
 import { addExport } from './commands/export.js';
@@ -13,7 +14,7 @@ import { addTrain } from './commands/train.js';
 import { interrupted, listenForInterrupts } from './interrupt.js';
 import { notify } from './output.js';
 
-const COMMANDS = [addTrain, addCompress, addPredict, addEvaluate, addInspect, addCluster, addGroups, addExport];
+const COMMANDS = [addTrain, addCompare, addCompress, addPredict, addEvaluate, addInspect, addCluster, addGroups, addExport];
 const [BAD_DATA, BAD_USAGE, INTERRUPTED] = [1, 2, 130];
 
 const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EPIPE';

@@ -134,6 +134,13 @@ export class Team {
     this.heap.kernels.adamStep(this.weights, this.bytes, rate);
   }
 
+  /** Also clears the gradient. Each of a team of equal shares moves as far as it would alone. */
+  stepDownhill(rate: number): void {
+    const { weights, bytes } = this;
+    this.heap.kernels.combine(weights, 1, weights, -rate * this.nets.length, weights + bytes, bytes);
+    this.gradient().fill(0);
+  }
+
   /** A view, valid until the heap next grows. */
   gradient(): Float32Array {
     return this.heap.floats(this.weights + this.bytes, this.bytes / 4);

@@ -10,6 +10,11 @@ export interface TrainingKernels extends Kernels {
   addDecay(team: number, strength: number): number;
   shrinkFirstLayers(team: number, amount: number): void;
   adamStep(weights: number, bytes: number, rate: number): void;
+  combine(out: number, aFactor: number, a: number, bFactor: number, b: number, bytes: number): void;
+
+  copyRowWeights(rowTeam: number, back: boolean): void;
+  tableRows(rowTeam: number, block: number, count: number, first: number): void;
+  learnRows(rowTeam: number, order: number, count: number, rate: number): void;
 
   LBFGS_MEMORY: WebAssembly.Global;
   lbfgsIteration(search: number, loss: number): number;

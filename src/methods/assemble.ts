@@ -36,7 +36,7 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   );
   const mixtures = ensemble.mixtures.map((mixture, index) => ({ ...mixture, ...units[index] }));
   const formula = { cells: columns.length, encoder, nets, head, mixtures, terms, floors };
-  const description = { method, columns, targets, labels, notices: dataset.notices };
+  const description = { method, columns, targets, labels, growth: ensemble.growth, notices: dataset.notices };
   if (heldOut.rows.length === 0) return { description, formula, calibrations: [] };
 
   const truth = problem.truth.map((values) => pick(values, heldOut.rows));

@@ -2,7 +2,7 @@
 import { pick, times } from '../core/arrays.js';
 import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
-import type { Job } from '../net/job.js';
+import { type Job, searchesLines } from '../net/job.js';
 import { headOf, memberJob } from './bagging.js';
 import { HeldOutPool } from './held-out.js';
 import type { Problem } from './problem.js';
@@ -72,9 +72,9 @@ export const baggingByGroup: Recipe = async (problem, given, random, run) => {
     const l2 = options.l2 ?? 0.5 / rows.length;
     return splitsOfGroup(problem, rows, options.resample, count, random.fork()).map((split) => {
       const job = memberJob(own, { ...options, l2 }, sizes, split, random);
-      return options.optimizer === 'adam'
-        ? job
-        : { ...job, settings: { ...job.settings, patience: options.patience ?? 20 } };
+      return searchesLines(job.settings.optimizer)
+        ? { ...job, settings: { ...job.settings, patience: options.patience ?? 20 } }
+        : job;
     });
   };
 

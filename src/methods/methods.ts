@@ -1,5 +1,10 @@
+import type { Encoding } from '../table/fit-encoder.js';
 import { bagging } from './bagging.js';
+import { adaboost, arc } from './boosting.js';
+import { cnne } from './cnne.js';
+import { dcis } from './dcis.js';
 import { baggingByGroup } from './groups.js';
+import { ncl } from './ncl.js';
 import type { Recipe, RecipeOptions } from './recipe.js';
 import { shared } from './shared.js';
 
@@ -9,6 +14,9 @@ export interface Method {
   byGroup?: Recipe;
   /** The recipe options that it takes. Others are refused by name. */
   options: readonly (keyof RecipeOptions)[];
+  /** In place of 'auto', when `encode` is left out. */
+  encoding?: Encoding;
+  classesOnly?: boolean;
 }
 
 const NET_OPTIONS = [
@@ -23,12 +31,29 @@ const NET_OPTIONS = [
   'l1',
   'l2',
 ] as const;
-const HOLD_OUT_OPTIONS = ['resample', 'earlyStopping', 'patience'] as const;
+const STOPPING_OPTIONS = ['earlyStopping', 'patience'] as const;
+const HOLD_OUT_OPTIONS = ['resample', ...STOPPING_OPTIONS] as const;
+const BOOSTING_OPTIONS = [...NET_OPTIONS, ...STOPPING_OPTIONS, 'combine'] as const;
+const GROWING_OPTIONS = [...NET_OPTIONS, 'lambda', 'finalEpochs', 'patience'] as const;
 
 const TABLE = {
   bagging: { plain: bagging, byGroup: baggingByGroup, options: [...NET_OPTIONS, ...HOLD_OUT_OPTIONS, 'combine'] },
+  dcis: { plain: dcis, options: [...GROWING_OPTIONS, 'silenceEpochs'], encoding: 'standard', classesOnly: true },
+  ncl: { plain: ncl, options: [...NET_OPTIONS, ...STOPPING_OPTIONS, 'lambda'] },
+  adaboost: { plain: adaboost, options: BOOSTING_OPTIONS },
+  arc: { plain: arc, options: BOOSTING_OPTIONS, classesOnly: true },
+  cnne: { plain: cnne, options: GROWING_OPTIONS, encoding: 'standard' },
   shared: { byGroup: shared, options: [...NET_OPTIONS, ...HOLD_OUT_OPTIONS] },
 } satisfies Record<string, Method>;
 
 export type MethodName = keyof typeof TABLE;
 export const METHODS: Record<MethodName, Method> = TABLE;
+
+/** The methods for a table without groups. */
+export const RIVALS = (Object.keys(METHODS) as MethodName[]).filter((name) => METHODS[name].plain);
+
+/** The recipe options that none of these methods takes. */
+export function optionsUnusedBy(names: readonly MethodName[]): (keyof RecipeOptions)[] {
+  const taken = names.flatMap((name) => METHODS[name].options);
+  return Object.values(METHODS).flatMap(({ options }) => options.filter((option) => !taken.includes(option)));
+}

@@ -1,6 +1,7 @@
 import type { Mixture } from '../core/formula.js';
 import type { Activation, Head, Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
+import type { Growth } from '../model/spec.js';
 import type { Optimizer, Settings } from '../net/job.js';
 import type { Run } from '../run/run.js';
 import type { Problem } from './problem.js';
@@ -32,6 +33,12 @@ export interface RecipeOptions {
   patience?: number;
   /** Whether a classifier averages its nets' probabilities or counts their votes. */
   combine?: 'mean' | 'vote';
+  /** The strength of negative correlation: at 0 each net learns alone, and at 1 only their mean counts. */
+  lambda?: number;
+  /** Passes in DCIS's second partial training, which silences a net where it is wrong. 0 leaves it out. */
+  silenceEpochs?: number;
+  /** The most passes in the last training of DCIS and CNNE, when all the nets are there. 0 leaves it out. */
+  finalEpochs?: number;
 }
 
 /** Answers by nets that did not train on those rows: an array for each output, in the nets' units. */
@@ -47,6 +54,7 @@ export interface Ensemble {
   heldOut: HeldOut;
   /** The divisions of the rows that gave `heldOut`, so that a rival can be tried on the same ones. */
   splits: Split[];
+  growth?: Growth[];
 }
 
 export function equalShares(nets: number[]): Ensemble['mixtures'][number] {

@@ -53,10 +53,10 @@ function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
 }
 
 /** Deals the bundles to folds of like size, and of like classes. */
-function partition(dataset: Population, bundles: Bundles, wanted: number, random: Random): Split[] {
+function partition(dataset: Population, bundles: Bundles, wanted: number, random: Random, folds = FOLDS): Split[] {
   const { rows, starts } = bundles;
   const count = starts.length - 1;
-  const sizes = new Array<number>(Math.min(FOLDS, count)).fill(0);
+  const sizes = new Array<number>(Math.min(folds, count)).fill(0);
   const foldOf = new Uint8Array(count);
   const order = random.shuffle(indices(count));
   const classOf = (bundle: number): number => dataset.truth[0][rows[starts[bundle]]];
@@ -81,6 +81,14 @@ function partition(dataset: Population, bundles: Bundles, wanted: number, random
   });
 }
 
+/** Folds whose models can each hold out rows of their own. */
+export function crossValidation(dataset: Population, folds: number, random: Random): Split[] {
+  const splits = partition(dataset, bundlesOf(dataset, folds), folds, random, folds);
+  if (splits.length === folds && splits.every(({ training }) => training.length >= FEWEST_ROWS)) return splits;
+  const units = dataset.holdOut ? `rows or values of ${quote(dataset.holdOut.name)}` : 'rows';
+  throw new NonetError('bad-data', `the data has too few ${units} for ${folds} folds`);
+}
+
 /** As many draws from `count` things as there are things, and those never drawn, in random order. */
 function bootstrap(count: number, random: Random): Split {
   const training = new Uint32Array(count).map(() => random.below(count));
@@ -89,10 +97,14 @@ function bootstrap(count: number, random: Random): Split {
   return { training, heldOut: random.shuffle(indices(count).filter((index) => !isDrawn[index])) };
 }
 
-export function checkResampling({ rows, holdOut }: Dataset, method: Resampling): void {
+export function checkResampling(
+  { rows, holdOut }: Dataset,
+  method: Resampling,
+  instead = 'set resample (--resample) to none',
+): void {
   if (method === 'none') return;
   if (rows < FEWEST_ROWS) {
-    const fix = `give ${FEWEST_ROWS} or more, or set resample (--resample) to none`;
+    const fix = `give ${FEWEST_ROWS} or more, or ${instead}`;
     throw new NonetError('bad-data', `the data has too few rows (${rows}) to hold some out: ${fix}`);
   }
   if (holdOut?.keys.every((key) => key === holdOut.keys[0])) {

@@ -1,8 +1,8 @@
 import { clamp } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
-import { weightCount } from '../core/net.js';
-import type { Settings } from '../net/job.js';
+import { type Activation, weightCount } from '../core/net.js';
+import { type Settings, searchesLines } from '../net/job.js';
 import type { Problem } from './problem.js';
 import type { RecipeOptions } from './recipe.js';
 
@@ -12,6 +12,14 @@ export function adamSettings(rows: number, batchSize?: number): Settings {
   const batch = batchSize ?? Math.min(256, 32 * Math.round(growth));
   const steps = Math.max(clamp(rows, 1500, 4000), Math.ceil((2 * rows) / batch));
   return { optimizer: 'adam', steps, batch, rate: 0.008, schedule: 'decay', l1: 0.12 / growth, l2: 0 };
+}
+
+/** Plain descent sees as many rows as Adam would. Sigmoids have gentle slopes, so they take a higher rate. */
+function sgdSettings(rows: number, batch = 1, activation?: Activation): Settings {
+  const adam = adamSettings(rows);
+  const steps = Math.max(adam.steps, Math.ceil((adam.steps * adam.batch) / batch));
+  const rate = activation === 'sigmoid' ? 0.1 : Math.min(0.1, 0.01 * batch);
+  return { ...adam, optimizer: 'sgd', steps, batch, rate, l1: 0 };
 }
 
 export function lbfgsSettings(steps: number, l2 = 0): Settings {
@@ -26,8 +34,10 @@ export function refuseOptions(options: object, names: readonly string[], why: st
 /** The settings for one net, which trains on `rows` of a table's `tableRows`. */
 export function settingsFor(options: RecipeOptions, tableRows: number, rows: number): Settings {
   const { optimizer = 'adam', epochs, patience } = options;
-  const defaults = adamSettings(tableRows, options.batch === 'full' ? rows : options.batch);
-  if (optimizer !== 'adam') {
+  const batch = options.batch === 'full' ? rows : options.batch;
+  const defaults =
+    optimizer === 'sgd' ? sgdSettings(tableRows, batch, options.activation) : adamSettings(tableRows, batch);
+  if (searchesLines(optimizer)) {
     const unusable = ['rate', 'schedule', 'l1', ...(options.batch === 'full' ? [] : ['batch'])];
     refuseOptions(options, unusable, `with optimizer ${optimizer}, which searches for its own step on all the rows`);
     const l2 = options.l2 ?? 0.3 / rows;

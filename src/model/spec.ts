@@ -53,6 +53,12 @@ export interface Compression {
   difference: number;
 }
 
+/** What one net of a DCIS ensemble did: the training rows it was first to get right, and those it left to later nets. */
+export interface Growth {
+  solved: number;
+  unsolved: number;
+}
+
 /** What a model says about itself. */
 export interface Description<S extends Scores = Scores> {
   method: string;
@@ -67,6 +73,8 @@ export interface Description<S extends Scores = Scores> {
   baseline?: S;
   /** The column whose rows were held out together. */
   holdOutBy?: string;
+  /** For DCIS, an entry for each net that it added. A compressed model repeats its ensemble's. */
+  growth?: Growth[];
   compression?: Compression;
   notices: string[];
 }

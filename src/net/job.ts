@@ -1,12 +1,15 @@
 import type { Head, Net } from '../core/net.js';
 import type { Examples } from '../core/workbench.js';
 
-export const OPTIMIZERS = ['adam', 'lbfgs', 'cg'] as const;
+export const OPTIMIZERS = ['adam', 'lbfgs', 'cg', 'sgd'] as const;
 export type Optimizer = (typeof OPTIMIZERS)[number];
+
+/** Whether an optimiser finds its own step on all the rows, or is given a rate and batches. */
+export const searchesLines = (optimizer: Optimizer): boolean => optimizer === 'lbfgs' || optimizer === 'cg';
 
 export interface Settings {
   optimizer: Optimizer;
-  /** Updates for Adam; iterations for the others, which always use every row. */
+  /** Updates for Adam and SGD; iterations for the others, which always use every row. */
   steps: number;
   batch: number;
   rate: number;

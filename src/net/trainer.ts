@@ -3,9 +3,10 @@ import { BLOCK_ROWS } from '../core/heap.js';
 import { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
 import type { Workbench } from '../core/workbench.js';
-import { descendWithAdam } from './adam.js';
+import { descendInBatches } from './batches.js';
 import { descendByLineSearch } from './full-batch.js';
-import type { Fitted, Job } from './job.js';
+import { type Fitted, type Job, searchesLines } from './job.js';
+import { descendRowByRow, goesRowByRow } from './row-by-row.js';
 import { answer, Stopping } from './stopping.js';
 
 /** No useful net comes near this, on inputs of any sensible size. */
@@ -13,9 +14,14 @@ const LARGEST_WEIGHT = 1e4;
 
 /** Early stopping can hide a blow-up behind a finite loss, so the kept weights are judged too. */
 function checkConverged(team: Team, job: Job, lossBefore: number, lossAfter: number): void {
-  const bound = job.settings.optimizer === 'adam' ? LARGEST_WEIGHT : Infinity;
+  const bound = searchesLines(job.settings.optimizer) ? Infinity : LARGEST_WEIGHT;
   if (lossAfter <= 10 * lossBefore + 10 && team.snapshot().every((weight) => Math.abs(weight) < bound)) return;
   throw new NonetError('diverged', 'training diverged: use a lower rate, or leave rate and encode at their defaults');
+}
+
+function descentFor(job: Job): typeof descendInBatches {
+  if (searchesLines(job.settings.optimizer)) return descendByLineSearch;
+  return goesRowByRow(job) ? descendRowByRow : descendInBatches;
 }
 
 /** The one trainer: every method and every compression is made of these jobs. */
@@ -33,8 +39,7 @@ export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
   const witness = team.feed(trainingAt, training.rows.subarray(0, BLOCK_ROWS), true);
   const lossBefore = team.score(witness, 0) / witness.count;
 
-  const descend = settings.optimizer === 'adam' ? descendWithAdam : descendByLineSearch;
-  yield* descend(team, trainingAt, job, stopping);
+  yield* descentFor(job)(team, trainingAt, job, stopping);
   stopping?.restoreBest();
   checkConverged(team, job, lossBefore, team.score(witness, 0) / witness.count);
 

@@ -7,14 +7,14 @@ import type { Stopping } from './stopping.js';
 
 const WARM_UP = 0.05;
 
-function rateAt(step: number, { rate, schedule, steps }: Settings): number {
+export function rateAt(step: number, { rate, schedule, steps }: Settings): number {
   if (schedule === 'constant') return rate;
   const along = step / (steps + 1);
   return rate * Math.min(along / WARM_UP, (1 - along) / (1 - WARM_UP));
 }
 
-/** Adam on batches drawn without replacement. Rows too few for a last batch wait for the next shuffle. */
-export function* descendWithAdam(team: Team, examples: number, job: Job, stopping?: Stopping): Work<void> {
+/** Adam or plain descent, on batches drawn without replacement. Rows too few for a last batch wait for the next shuffle. */
+export function* descendInBatches(team: Team, examples: number, job: Job, stopping?: Stopping): Work<void> {
   const { settings } = job;
   const { steps, l1, l2 } = settings;
   const { rows } = job.training;
@@ -34,7 +34,8 @@ export function* descendWithAdam(team: Team, examples: number, job: Job, stoppin
     const rate = rateAt(step, settings);
     meanDecay = meanDecay > 1e-20 ? meanDecay * 0.9 : 0;
     squareDecay = squareDecay > 1e-20 ? squareDecay * 0.99 : 0;
-    team.stepAdam((rate * Math.sqrt(1 - squareDecay)) / (1 - meanDecay));
+    if (settings.optimizer === 'sgd') team.stepDownhill(rate);
+    else team.stepAdam((rate * Math.sqrt(1 - squareDecay)) / (1 - meanDecay));
     if (l1) team.shrinkFirstLayers(l1 * rate);
     if (step === stopping?.nextCheck && !(yield* stopping.check(step))) return;
   }

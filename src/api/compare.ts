@@ -1,0 +1,128 @@
+import { mean, pick, times } from '../core/arrays.js';
+import { NonetError } from '../core/error.js';
+import { Random } from '../core/random.js';
+import { type Data, openSheet } from '../data/sheet.js';
+import { METHODS, type MethodName, optionsUnusedBy, RIVALS } from '../methods/methods.js';
+import { crossValidation, type Split } from '../methods/resample.js';
+import { refuseOptions } from '../methods/settings.js';
+import { Evaluator, groupCellOf } from '../model/evaluator.js';
+import { scoresOf } from '../model/scores.js';
+import { type Run, withRun } from '../run/run.js';
+import { type Dataset, readDataset } from '../table/dataset.js';
+import { differsBeyondNoise, standardErrorOf } from './fold-noise.js';
+import { checkOptions } from './option-kinds.js';
+import { COMPARE_OPTIONS, type CompareOptions, DEFAULT_SEED } from './options.js';
+import { checkTask, trainOn } from './train.js';
+
+/** Each figure is a mean over the folds. */
+export interface MethodResult {
+  method: MethodName;
+  /** On held-out rows, in the comparison's `measure`. */
+  error: number;
+  standardError: number;
+  nets: number;
+  parameters: number;
+  /** To train one model. */
+  seconds: number;
+  /** Whether the folds cannot tell it from the first method. True of the first itself. */
+  withinNoise: boolean;
+}
+
+export interface Comparison {
+  /** The share of rows with the wrong label, or the RMSE. */
+  measure: 'error' | 'rmse';
+  rows: number;
+  folds: number;
+  /** Lowest error first. */
+  methods: MethodResult[];
+  notices: string[];
+}
+
+type Trial = Pick<MethodResult, 'error' | 'nets' | 'parameters' | 'seconds'>;
+
+function withRows(dataset: Dataset, rows: Uint32Array): Dataset {
+  const { cells, truth, weights, holdOut } = dataset;
+  return {
+    ...dataset,
+    rows: rows.length,
+    cells: cells.map((values) => pick(values, rows)),
+    truth: truth.map((values) => pick(values, rows)),
+    weights: weights && Float32Array.from(pick(weights, rows)),
+    holdOut: holdOut && { ...holdOut, keys: pick(holdOut.keys, rows) },
+  };
+}
+
+async function trial(
+  dataset: Dataset,
+  fold: Split,
+  method: MethodName,
+  given: CompareOptions,
+  run: Run,
+): Promise<Trial> {
+  const unused = optionsUnusedBy([method]);
+  const options = { ...given, ...Object.fromEntries(unused.map((name) => [name, undefined])), method };
+  const start = performance.now();
+  const spec = await trainOn(withRows(dataset, fold.training), options, run);
+  const seconds = (performance.now() - start) / 1000;
+  const { cells, truth } = withRows(dataset, fold.heldOut);
+  const scores = scoresOf(dataset, truth, new Evaluator(spec).answers(cells));
+  const { nets } = spec.formula;
+  const parameters = nets.reduce((count, net) => count + net.weights.length, 0);
+  return { error: 'error' in scores ? scores.error : scores.rmse, nets: nets.length, parameters, seconds };
+}
+
+/** Those named, or else all that can do the task. */
+function methodsFor(dataset: Dataset, options: CompareOptions): MethodName[] {
+  if (groupCellOf(dataset.columns) >= 0) throw new NonetError('bad-option', 'compare cannot be used with group');
+  const able = RIVALS.filter((method) => dataset.labels || !METHODS[method].classesOnly);
+  const methods = [...new Set(options.methods ?? able)];
+  for (const method of methods) checkTask(method, dataset);
+  refuseOptions(options, optionsUnusedBy(methods), `with ${methods.join(' or ')}`);
+  return methods;
+}
+
+function ranked(methods: MethodName[], trials: Trial[][]): MethodResult[] {
+  const errors = trials.map((folds) => folds.map(({ error }) => error));
+  const order = times(methods.length, (index) => index).sort((a, b) => mean(errors[a]) - mean(errors[b]));
+  return order.map((index) => {
+    const meanOf = (key: keyof Trial): number => mean(trials[index].map((fold) => fold[key]));
+    return {
+      method: methods[index],
+      error: meanOf('error'),
+      standardError: standardErrorOf(errors[index]),
+      nets: meanOf('nets'),
+      parameters: meanOf('parameters'),
+      seconds: meanOf('seconds'),
+      withinNoise: !differsBeyondNoise(errors[index], errors[order[0]]),
+    };
+  });
+}
+
+/**
+ * Cross-validates the ensemble methods on the same folds. An option goes to each method that takes it.
+ *
+ * @example
+ * const { methods } = await compare(table, { target: 'species' });
+ * const model = await train(table, { target: 'species', method: methods[0].method });
+ */
+export async function compare(data: Data, options: CompareOptions = {}): Promise<Comparison> {
+  checkOptions('compare', COMPARE_OPTIONS, options);
+  const { folds: wanted = 5, seed = DEFAULT_SEED } = options;
+  return withRun(options, async (run) => {
+    const dataset = await run.part(0, 0.01, 'reading').perform(readDataset(openSheet(data), options));
+    const methods = methodsFor(dataset, options);
+    const folds = crossValidation(dataset, wanted, new Random(seed));
+
+    const trials = methods.map((): Trial[] => []);
+    for (const [index, method] of methods.entries()) {
+      const part = run.part(0.01, 1).part(index / methods.length, (index + 1) / methods.length);
+      for (const [place, fold] of folds.entries()) {
+        trials[index].push(
+          await trial(dataset, fold, method, options, part.part(place / folds.length, (place + 1) / folds.length)),
+        );
+      }
+    }
+    const { labels, rows, notices } = dataset;
+    return { measure: labels ? 'error' : 'rmse', rows, folds: folds.length, methods: ranked(methods, trials), notices };
+  });
+}

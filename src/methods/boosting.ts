@@ -1,0 +1,109 @@
+// Boosting: each net trains on a sample that favours the rows which the nets before it got wrong.
+import { dot, pick, square, sum, summarise, times } from '../core/arrays.js';
+import type { Net } from '../core/net.js';
+import { exp, log } from '../core/predictor.js';
+import type { Random } from '../core/random.js';
+import { freshNet } from '../net/fresh-net.js';
+import { headOf } from './bagging.js';
+import { answersOf, divide, ensembleOf, hiddenFor, sharedJob, winnerAt } from './division.js';
+import type { Problem } from './problem.js';
+import type { Recipe } from './recipe.js';
+import { sizesOf } from './settings.js';
+
+/** Takes a new net's loss on each row, from 0 to 1. Gives that net's say, and each row's weight for the next net. */
+export type Reweigh = (losses: Float64Array) => { say: number; weights: Float64Array };
+
+/** The say of a net that is no better than chance. It is not 0, so that the shares always have a sum. */
+const LEAST_SAY = 0.001;
+
+/**
+ * SAMME (Zhu and others 2009) for classes, which is AdaBoost.M1 for two; AdaBoost.R2 (Drucker 1997) for numbers, which
+ * have one `rival`. After a net that is perfect or no better than chance, the weights start again (Breiman 1998).
+ */
+export function adaBoostRule(userWeights: Float64Array, rivals: number): Reweigh {
+  const even = userWeights.map(() => 1);
+  let weights = even;
+  return (losses) => {
+    const masses = weights.map((weight, row) => weight * userWeights[row]);
+    const total = sum(masses);
+    const error = dot(masses, losses) / total;
+    const bounded = Math.max(error, 0.5 / losses.length);
+    const say = bounded < 1 ? Math.max(LEAST_SAY, log((rivals * (1 - bounded)) / bounded)) : LEAST_SAY;
+    const startsAgain = error === 0 || say === LEAST_SAY;
+    weights = startsAgain ? even : weights.map((weight, row) => (weight / total) * exp(say * losses[row]));
+    return { say, weights };
+  };
+}
+
+/** Arc-x4 (Breiman 1998): a row that m nets have got wrong weighs 1 + m⁴, and all nets have the same say. */
+export function arcRule(rows: number): Reweigh {
+  let misses = new Float64Array(rows);
+  return (losses) => {
+    misses = misses.map((count, row) => count + losses[row]);
+    return { say: 1, weights: misses.map((count) => 1 + square(square(count))) };
+  };
+}
+
+/** 1 for a wrong class. For numbers, the distance from the targets as a share of the largest. */
+function lossesOf({ dataset, examples }: Problem, rows: Uint32Array, answers: Float32Array[]): Float64Array {
+  const targets = examples.targets.cells.map((values) => pick(values, rows));
+  if (dataset.labels) return targets[0].map((label, place) => Number(winnerAt(answers, place) !== label));
+  const distances = targets[0].map((_, place) =>
+    Math.sqrt(targets.reduce((total, values, output) => total + square(values[place] - answers[output][place]), 0)),
+  );
+  const { high } = summarise(distances);
+  return distances.map((distance) => distance / (high || 1));
+}
+
+/** As many draws as there are rows, with replacement, each row as likely as its weight. */
+function drawByWeight(rows: Uint32Array, weights: Float64Array, random: Random): Uint32Array {
+  let total = 0;
+  const ends = weights.map((weight) => (total += weight));
+  const points = weights.map(() => total * random.uniform()).sort();
+  let place = 0;
+  return Uint32Array.from(points, (point) => {
+    while (ends[place] < point) place++;
+    return rows[place];
+  });
+}
+
+function boosting(ruleFor: (problem: Problem, rows: Uint32Array) => Reweigh): Recipe {
+  return async (problem, options, random, run) => {
+    const { nets: count = problem.dataset.rows > 10_000 ? 8 : 16, hidden = hiddenFor(problem) } = options;
+    const { activation = 'relu', combine = problem.dataset.labels ? 'vote' : 'mean' } = options;
+    const [head, memberHead] = [headOf(problem, { combine }), headOf(problem)];
+    const sizes = sizesOf(problem, hidden, count);
+    const division = divide(problem, random);
+    const { training, validation } = division;
+    const reweigh = ruleFor(problem, training.rows);
+
+    const nets: Net[] = [];
+    const says: number[] = [];
+    const totals = times(problem.outputs, () => new Float32Array(validation.rows.length));
+    let { rows } = training;
+    while (nets.length < count) {
+      const part = run.part(nets.length / count, (nets.length + 1) / count, `net ${nets.length + 1} of ${count}`);
+      const job = sharedJob(problem, options, { ...division, training: { ...training, rows } }, random);
+      const start = freshNet(sizes, activation, random.fork());
+      const [fitted] = await part.fit([{ ...job, nets: [start], head: memberHead }]);
+      const answers = await answersOf(fitted.nets, memberHead, training, part.part(1, 1));
+      const { say, weights } = reweigh(lossesOf(problem, training.rows, answers));
+      rows = random.shuffle(drawByWeight(training.rows, weights, random));
+      nets.push(fitted.nets[0]);
+      says.push(say);
+      validation.rows.forEach((_, place) => {
+        if (head === 'vote') totals[winnerAt(fitted.heldOut, place)][place] += say;
+        else for (const [output, values] of totals.entries()) values[place] += say * fitted.heldOut[output][place];
+      });
+    }
+    const total = sum(says);
+    const means = totals.map((values) => values.map((value) => value / total));
+    return ensembleOf(division, { nets, head, shares: says.map((say) => say / total) }, means);
+  };
+}
+
+export const adaboost = boosting(({ dataset: { labels }, examples: { weights } }, rows) =>
+  adaBoostRule(weights ? pick(weights, rows) : new Float64Array(rows.length).fill(1), labels ? labels.length - 1 : 1),
+);
+
+export const arc = boosting((_, rows) => arcRule(rows.length));

@@ -1,0 +1,40 @@
+// The nets of the DCIS and CNNE papers: sigmoid units, small starting weights, and an update after every row.
+import { clamp } from '../core/arrays.js';
+import { type Activation, type Head, type Net, weightCount } from '../core/net.js';
+import type { Random } from '../core/random.js';
+import type { Sample, Settings } from '../net/job.js';
+import type { Problem } from './problem.js';
+import type { RecipeOptions } from './recipe.js';
+import { settingsFor } from './settings.js';
+
+export const DEFAULT_LAMBDA = 0.5;
+
+export function smallNet(sizes: number[], activation: Activation, random: Random): Net {
+  const weights = new Float32Array(weightCount(sizes)).map(() => 0.1 * (2 * random.uniform() - 1));
+  return { sizes, activation, weights };
+}
+
+/** Sigmoid units bring sigmoid outputs and squared error, on which negative correlation was defined. */
+export function headFor({ dataset }: Problem, activation: Activation): Head {
+  if (!dataset.labels) return 'identity';
+  return activation === 'sigmoid' ? 'sigmoid' : 'softmax';
+}
+
+/** The epochs in which a net sees about `updates` rows, within bounds. */
+export function epochsFor({ rows }: Sample, updates: number, least: number, most: number): number {
+  return clamp(Math.round(updates / rows.length), least, most);
+}
+
+/** Settings for exactly `epochs` passes over a sample, which may be none. */
+export function classicSettings(options: RecipeOptions, { rows }: Sample, epochs: number): Settings {
+  const { optimizer = 'sgd', activation = 'sigmoid' } = options;
+  const schedule = options.schedule ?? (optimizer === 'sgd' ? 'constant' : undefined);
+  const settings = settingsFor({ ...options, optimizer, activation, schedule, epochs }, rows.length, rows.length);
+  return epochs ? settings : { ...settings, steps: 0 };
+}
+
+/** The last stage: as long as the validation rows gain. Large tables need fewer passes to show that. */
+export function finalSettings(options: RecipeOptions, training: Sample): Settings {
+  const { finalEpochs = epochsFor(training, 5e6, 5, 2000), patience = epochsFor(training, 1e5, 2, 50) } = options;
+  return classicSettings({ ...options, patience }, training, finalEpochs);
+}

@@ -1,0 +1,85 @@
+// After Islam, Yao and Murase, "A constructive algorithm for training cooperative neural network ensembles" (2003).
+// docs/methods.md gives the criteria, which are simpler than theirs.
+import { square, times } from '../core/arrays.js';
+import { NonetError } from '../core/error.js';
+import { layersOf, type Net } from '../core/net.js';
+import type { Random } from '../core/random.js';
+import type { Job } from '../net/job.js';
+import { classicSettings, DEFAULT_LAMBDA, epochsFor, finalSettings, headFor, smallNet } from './classic.js';
+import { divide, ensembleOf } from './division.js';
+import type { Problem } from './problem.js';
+import type { Recipe } from './recipe.js';
+import { sizesOf } from './settings.js';
+
+/** A round gains if it brings the validation error under this share of the least so far. */
+const GAIN = 0.99;
+/** Units in a row that may bring no gain before a net is added, and nets in a row before the growth ends. */
+const IDLE_UNITS = 3;
+const IDLE_NETS = 2;
+const MOST_ROUNDS = 100;
+/** The part of the progress bar in which the ensemble grows. */
+const GROWING = 0.8;
+
+/** The net with one more hidden unit. No weight leaves that unit yet, so the answers stay as they were. */
+export function withNewUnit({ sizes, activation, weights }: Net, random: Random): Net {
+  const [inputs, units, outputs] = sizes;
+  const wider = smallNet([inputs, units + 1, outputs], activation, random);
+  for (let input = 0; input <= inputs; input++) {
+    wider.weights.set(weights.subarray(input * units, (input + 1) * units), input * (units + 1));
+  }
+  const [from, to] = [sizes, wider.sizes].map((shape) => layersOf(shape)[1]);
+  wider.weights.fill(0, to.start).set(weights.subarray(from.start, from.end - outputs), to.start);
+  wider.weights.set(weights.subarray(from.end - outputs), to.end - outputs);
+  return wider;
+}
+
+function squaredError({ dataset, examples }: Problem, rows: Uint32Array, answers: Float32Array[]): number {
+  const { targets, weights } = examples;
+  let total = 0;
+  answers.forEach((values, output) => {
+    rows.forEach((row, place) => {
+      const target = dataset.labels ? Number(targets.cells[0][row] === output) : targets.cells[output][row];
+      total += (weights?.[row] ?? 1) * square(values[place] - target);
+    });
+  });
+  return total;
+}
+
+/** Grows hidden units, then nets, while they train together by negative correlation. */
+export const cnne: Recipe = async (problem, options, random, run) => {
+  const bits = 32 - Math.clz32(problem.outputs - 1);
+  const { nets: most = 10, hidden = [Math.max(1, 2 * bits - 1)] } = options;
+  if (hidden.length !== 1) throw new NonetError('bad-option', 'method cnne grows one layer: give hidden one width');
+  const sizes = sizesOf(problem, hidden, most);
+  const division = divide(problem, random);
+  const { training, validation } = division;
+  const { activation = 'sigmoid', lambda = DEFAULT_LAMBDA, epochs = epochsFor(training, 2e4, 1, 100) } = options;
+  const head = headFor(problem, activation);
+  const newNet = (): Net => smallNet(sizes, activation, random.fork());
+  const jobOf = (nets: Net[], settings: Job['settings']): Job => {
+    return { nets, head, lambda, training, heldOut: validation, settings, seed: random.seed() };
+  };
+
+  let nets = times(Math.min(2, most), newNet);
+  let best = { nets, error: Infinity };
+  let [firstGrowing, idleUnits, idleNets] = [0, 0, 0];
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    const stage = `growing nets of ${nets.map((net) => net.sizes[1]).join(', ')} units`;
+    const part = run.part(0, GROWING).part(round / MOST_ROUNDS, (round + 1) / MOST_ROUNDS, stage);
+    const [fitted] = await part.fit([jobOf(nets, classicSettings(options, training, epochs))]);
+    ({ nets } = fitted);
+    const error = squaredError(problem, validation.rows, fitted.heldOut);
+    if (error < GAIN * best.error) [best, idleUnits, idleNets] = [{ nets, error }, 0, 0];
+    else if (idleUnits++ < IDLE_UNITS) {
+      nets = nets.map((net, index) => (index < firstGrowing ? net : withNewUnit(net, random.fork())));
+    } else if (idleNets++ < IDLE_NETS && nets.length < most) {
+      [firstGrowing, idleUnits] = [nets.length, 0];
+      nets = [...nets, newNet()];
+    } else break;
+  }
+
+  const settings = finalSettings(options, training);
+  const job = { ...jobOf(best.nets, settings), stopOn: settings.steps ? validation : undefined };
+  const [fitted] = await run.part(GROWING, 1, 'training the nets together').fit([job]);
+  return ensembleOf(division, { nets: fitted.nets, head }, fitted.heldOut);
+};

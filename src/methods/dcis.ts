@@ -1,0 +1,64 @@
+// Akhand, Islam and Murase, "A constructive algorithm for neural network ensemble: dynamical change in input space".
+import { clamp } from '../core/arrays.js';
+import type { Net } from '../core/net.js';
+import { UNKNOWN } from '../model/levels.js';
+import type { Growth } from '../model/spec.js';
+import type { Sample } from '../net/job.js';
+import type { Run } from '../run/run.js';
+import { classicSettings, DEFAULT_LAMBDA, epochsFor, finalSettings, smallNet } from './classic.js';
+import { answersOf, divide, ensembleOf, winnerAt } from './division.js';
+import type { Recipe } from './recipe.js';
+import { sizesOf } from './settings.js';
+
+const head = 'sigmoid';
+/** The part of the progress bar in which nets are added. */
+const GROWING = 0.4;
+
+/** The sample with its input space changed: every target is 0 for the rows that the net gets wrong. */
+async function silenceMistakes(net: Net, { examples, rows }: Sample, run: Run): Promise<Sample> {
+  const answers = await answersOf([net], head, { examples, rows }, run);
+  const classes = examples.targets.cells[0].slice();
+  rows.forEach((row, place) => {
+    if (winnerAt(answers, place) !== classes[row]) classes[row] = UNKNOWN;
+  });
+  return { examples: { ...examples, targets: { ...examples.targets, cells: [classes] } }, rows };
+}
+
+/** Adds nets until each row is classified by one of them, then trains them together. Steps are those of section III. */
+export const dcis: Recipe = async (problem, options, random, run) => {
+  const division = divide(problem, random); // Step 1
+  const { training, validation } = division;
+  const { outputs: classes } = problem;
+  const { nets: most = Math.max(10, 2 * classes), hidden = [clamp(2 * classes, 5, 64)] } = options;
+  const { epochs = epochsFor(training, 5e4, 1, 200), silenceEpochs = epochs } = options;
+  const { activation = 'sigmoid', lambda = DEFAULT_LAMBDA } = options;
+  const sizes = sizesOf(problem, hidden, most);
+  const trainPartly = async (net: Net, sample: Sample, passes: number, part: Run): Promise<Net> => {
+    const settings = classicSettings(options, sample, passes);
+    return (await part.fit([{ nets: [net], head, training: sample, settings, seed: random.seed() }]))[0].nets[0];
+  };
+
+  const nets: Net[] = [];
+  const growth: Growth[] = [];
+  let unsolved = training;
+  while (unsolved.rows.length > 0 && nets.length < most) {
+    const name = `net ${nets.length + 1}`;
+    const part = run.part(0, GROWING).part(nets.length / most, (nets.length + 1) / most, `adding ${name}`);
+    const fresh = smallNet(sizes, activation, random.fork()); // Step 2
+    const net = await trainPartly(fresh, unsolved, epochs, part.part(0, 0.3)); // Step 3
+    const silenced = await silenceMistakes(net, training, part.part(0.3, 0.3)); // Step 5
+    const rows = unsolved.rows.filter((row) => silenced.examples.targets.cells[0][row] === UNKNOWN); // Step 4
+    const solved = unsolved.rows.length - rows.length;
+    if (solved === 0 && nets.length > 0) break;
+    unsolved = { ...training, rows };
+    growth.push({ solved, unsolved: rows.length });
+    const news = part.part(0.3, 1, `${name} solved ${solved} rows, ${rows.length} left`);
+    nets.push(await trainPartly(net, silenced, silenceEpochs, news)); // Step 6
+  } // Step 7
+
+  const settings = finalSettings(options, training);
+  const stopOn = settings.steps ? validation : undefined;
+  const job = { nets, head, lambda, training, stopOn, heldOut: validation, settings, seed: random.seed() } as const;
+  const [fitted] = await run.part(GROWING, 1, 'training the nets together').fit([job]); // Step 8
+  return { ...ensembleOf(division, { nets: fitted.nets, head }, fitted.heldOut), growth };
+};
