@@ -14,7 +14,17 @@ import { addTrain } from './commands/train.js';
 import { interrupted, listenForInterrupts } from './interrupt.js';
 import { notify } from './output.js';
 
-const COMMANDS = [addTrain, addCompare, addCompress, addPredict, addEvaluate, addInspect, addCluster, addGroups, addExport];
+const COMMANDS = [
+  addTrain,
+  addCompare,
+  addCompress,
+  addPredict,
+  addEvaluate,
+  addInspect,
+  addCluster,
+  addGroups,
+  addExport,
+];
 const [BAD_DATA, BAD_USAGE, INTERRUPTED] = [1, 2, 130];
 
 const isClosedPipe = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'EPIPE';

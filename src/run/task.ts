@@ -7,7 +7,7 @@ import type { Net } from '../core/net.js';
 import { Predictor } from '../core/predictor.js';
 import { asPart, type Work } from '../core/work.js';
 import { Workbench } from '../core/workbench.js';
-import type { Fitted, Job } from '../net/job.js';
+import { type Fitted, type Job, searchesLines } from '../net/job.js';
 import { fitJob } from '../net/trainer.js';
 
 /** Rows for the first mixture of a formula to answer. */
@@ -39,7 +39,9 @@ const costOfRow = (nets: readonly Net[]): number => sum(nets.map((net) => net.we
 export function costOf(task: Task): number {
   if (!isJob(task)) return (task.cells[0].length * costOfRow(task.formula.nets)) / 2;
   const { optimizer, steps, batch } = task.settings;
-  return steps * Math.min(task.training.rows.length, optimizer === 'adam' ? batch : Infinity) * costOfRow(task.nets);
+  return (
+    steps * Math.min(task.training.rows.length, searchesLines(optimizer) ? Infinity : batch) * costOfRow(task.nets)
+  );
 }
 
 /** What a task may have in common with others, by identity. Each object comes after those inside it. */
