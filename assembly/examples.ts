@@ -32,7 +32,9 @@ export function loadExamples(team: Team, examples: Examples, rows: usize, count:
   if (team.lookups) writeEntries(plan, block, vectorsFor(count));
   encodeBlock(examples.targetEncoder, examples.targetCells, rows, count, examples.outputOf ? weights : targets);
   if (examples.outputOf) spreadTargets(team, examples.outputOf, rows, count, weights, targets);
-  v128.store(weights + <usize>((count - 1) >> 2) * 16, f32x4.splat(0));
+  const lastVector = <usize>((count - 1) >> 2) * 16;
+  v128.store(weights + lastVector, f32x4.splat(0));
+  v128.store(targets - LINE + lastVector, f32x4.splat(1));
   for (let at: usize = 0; at < <usize>count * 4; at += 4) {
     store<f32>(targets - LINE + at, 1);
     store<f32>(weights + at, examples.weights ? load<f32>(examples.weights + load<usize>(rows + at) * 4) : 1);

@@ -48,7 +48,13 @@ await bundleWorker();
 
 await rm('dist', { recursive: true, force: true });
 await build({
-  entryPoints: { index: 'src/index.ts', runtime: 'src/runtime.ts', formats: 'src/formats.ts', cli: 'src/cli/main.ts' },
+  entryPoints: {
+    index: 'src/index.ts',
+    runtime: 'src/runtime.ts',
+    formats: 'src/formats.ts',
+    queue: 'src/queue/index.ts',
+    cli: 'src/cli/main.ts',
+  },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
   bundle: true,

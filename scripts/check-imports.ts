@@ -16,12 +16,13 @@ const LAYERS = [
   'compress',
   'api',
   'formats',
+  'queue',
   'cli',
 ];
 /** What `nonet/runtime` may reach. */
 const RUNTIME_LAYERS = ['core', 'data', 'model'];
 /** Only these may use Node's own modules; the rest also run in browsers. */
-const NODE_FILES = /^cli\//;
+const NODE_FILES = /^(queue|cli)\//;
 
 const layerOf = (path: string): string | undefined => /^([^./]+)\//.exec(path)?.[1];
 

@@ -60,6 +60,7 @@ export const DEFAULT_SEED = 1;
 const COMMON_OPTIONS: OptionTable<CommonOptions> = {
   seed: whole('one seed gives the same result everywhere (default 1)', 0, 2 ** 32 - 1),
   threads: whole('the most threads to use', 1, 1024),
+  queue: programmatic('what redisQueue gives', (value) => typeof value === 'function'),
   signal: programmatic('an AbortSignal', (value) => typeof (value as AbortSignal)?.aborted === 'boolean'),
   onProgress: programmatic('a function', (value) => typeof value === 'function'),
 };

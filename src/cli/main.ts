@@ -11,6 +11,7 @@ import { addGroups } from './commands/groups.js';
 import { addInspect } from './commands/inspect.js';
 import { addPredict } from './commands/predict.js';
 import { addTrain } from './commands/train.js';
+import { addWorker } from './commands/worker.js';
 import { interrupted, listenForInterrupts } from './interrupt.js';
 import { notify } from './output.js';
 
@@ -23,6 +24,7 @@ const COMMANDS = [
   addInspect,
   addCluster,
   addGroups,
+  addWorker,
   addExport,
 ];
 const [BAD_DATA, BAD_USAGE, INTERRUPTED] = [1, 2, 130];

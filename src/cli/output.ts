@@ -5,7 +5,7 @@ import { rename, rm } from 'node:fs/promises';
 import { dirname, join, parse } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import Papa from 'papaparse';
-import { NonetError } from '../core/error.js';
+import { NonetError, withoutPasswords } from '../core/error.js';
 import type { Cell } from '../data/table.js';
 import { fileError } from './input.js';
 import { interrupted } from './interrupt.js';
@@ -69,7 +69,7 @@ export function printable(text: string): string {
 }
 
 export function notify(message: string): void {
-  process.stderr.write(`${printable(message)}\n`);
+  process.stderr.write(`${printable(withoutPasswords(message))}\n`);
 }
 
 export function printJson(value: unknown): void {

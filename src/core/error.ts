@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'bad-model'
   | 'newer-model'
   | 'aborted'
+  | 'queue'
   | 'file';
 
 /** Every failure that a caller's input can cause. */
@@ -25,8 +26,13 @@ export class NonetError extends Error {
   }
 }
 
+/** A URL's user and password, wherever a user put it by mistake, are never printed. */
+export function withoutPasswords(text: string): string {
+  return text.replace(/:\/\/\S*@/g, '://***@');
+}
+
 /** A user's value as it appears in a message: quoted, short and on one line. */
 export function quote(value: unknown): string {
-  const text = String(value);
+  const text = withoutPasswords(String(value));
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 57)}...` : text);
 }

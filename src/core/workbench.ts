@@ -1,6 +1,7 @@
 import { indices } from './arrays.js';
 import { type Cells, type Field, placeEncoder, writeRows } from './encoder.js';
 import { trainingHeap } from './training-heap.js';
+import { finish, type Work } from './work.js';
 
 /** Cells, and how they become a net's inputs or targets. */
 export interface Source {
@@ -27,31 +28,37 @@ export class Workbench {
 
   /** The address of the kernels' `Examples`. Call it before a job takes memory of its own. */
   place(examples: Examples): number {
-    const { heap } = this;
-    const { inputs, targets, weights, outputOf } = examples;
-    return this.once(examples, () =>
-      heap.record(
-        ...[inputs, targets].flatMap(({ cells, encoder }) => [
-          this.once(encoder, () => placeEncoder(heap, encoder, cells.length)),
-          this.once(cells, () => this.placeCells(cells)),
-        ]),
-        ...[weights, outputOf].map((array) => (array ? this.once(array, () => heap.copyIn(array)) : 0)),
-      ),
-    );
+    return this.placed.get(examples) ?? finish(this.placing(examples));
   }
 
-  private once(key: object, place: () => number): number {
-    const address = this.placed.get(key) ?? place();
+  /** As `place`, with pauses. */
+  *placing(examples: Examples): Work<number> {
+    const { heap, placed } = this;
+    const { inputs, targets, weights, outputOf } = examples;
+    const known = placed.get(examples);
+    if (known) return known;
+    const fields: number[] = [];
+    for (const { cells, encoder } of [inputs, targets]) {
+      fields.push(placeEncoder(heap, encoder, cells.length), placed.get(cells) ?? (yield* this.placeCells(cells)));
+    }
+    for (const array of [weights, outputOf]) {
+      fields.push(array ? (placed.get(array) ?? this.remember(array, heap.copyIn(array))) : 0);
+    }
+    return this.remember(examples, heap.record(...fields));
+  }
+
+  private remember(key: object, address: number): number {
     this.placed.set(key, address);
     return address;
   }
 
-  private placeCells(cells: Cells): number {
+  private *placeCells(cells: Cells): Work<number> {
     const rows = indices(cells[0].length);
     const start = this.heap.reserve(rows.length * cells.length * 8);
     for (let first = 0; first < rows.length; first += ROWS_PER_WRITE) {
       writeRows(this.heap, start + first * cells.length * 8, cells, rows.subarray(first, first + ROWS_PER_WRITE));
+      yield 0;
     }
-    return start;
+    return this.remember(cells, start);
   }
 }

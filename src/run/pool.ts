@@ -15,6 +15,8 @@ interface Request {
   tasks: readonly Task[];
   /** The indices of the tasks that no thread has taken. */
   waiting: number[];
+  /** Those that have some of its tasks, or failed at them. */
+  workers: Set<Thread>;
   /** Counts part of a task, or of several, as done. */
   advance(tasks: number): void;
   deliver(indices: readonly number[], results: readonly Result[]): void;
@@ -30,7 +32,7 @@ export class Pool implements Executor {
   private readonly pacer: Pacer;
   private readonly threads: number | undefined;
   private readonly runner = new Runner();
-  private readonly workers: Thread[] = [];
+  private readonly workers = new Set<Thread>();
   private readonly idle: Thread[] = [];
   private readonly requests = new Set<Request>();
   private isBusy = false;
@@ -51,6 +53,7 @@ export class Pool implements Executor {
       const request: Request = {
         tasks,
         waiting: [...tasks.keys()],
+        workers: new Set(),
         advance: (count) => {
           done += count;
           try {
@@ -69,6 +72,8 @@ export class Pool implements Executor {
         fail: (error) => {
           request.hasFailed = true;
           this.requests.delete(request);
+          // Stopping is the only way to interrupt a worker. New ones may take their places.
+          for (const worker of request.workers) if (this.workers.delete(worker)) worker.stop();
           reject(error);
         },
       };
@@ -103,9 +108,10 @@ export class Pool implements Executor {
   }
 
   private freeWorker(): Thread | undefined {
-    if (this.idle.length > 0 || this.workers.length >= this.mostWorkers) return this.idle.pop();
-    this.workers.push(new Thread(this.pacer));
-    return this.workers.at(-1);
+    if (this.idle.length > 0 || this.workers.size >= this.mostWorkers) return this.idle.pop();
+    const worker = new Thread(this.pacer);
+    this.workers.add(worker);
+    return worker;
   }
 
   /** Lists shrink as the tasks run out, so that threads end together and tiny tasks need few messages. */
@@ -118,12 +124,15 @@ export class Pool implements Executor {
       request.advance((fraction - reached) * tasks.length);
       reached = fraction;
     };
+    if (worker) request.workers.add(worker);
     const results = await (worker ? worker.perform(tasks, report) : this.performHere(request, tasks, report));
     report(results ? 1 : 0);
     if (results) request.deliver(indices, results);
     else request.waiting.push(...indices);
-    if (worker && results) this.idle.push(worker);
-    else worker?.stop();
+    if (worker && results && !request.hasFailed) {
+      request.workers.delete(worker);
+      this.idle.push(worker);
+    } else worker?.stop();
     this.dispatch();
   }
 

@@ -10,6 +10,8 @@ import { costOf, type Question, type Reply } from './task.js';
 export interface RunOptions {
   /** The most threads to use, this one among them. Left out: as many cores as repay it. The result is the same. */
   threads?: number;
+  /** Has other machines do the work: see `redisQueue` in nonet/queue. */
+  queue?: () => Executor;
   /** Stops the work, which then rejects with the code 'aborted'. */
   signal?: AbortSignal;
   /** Called with a fraction that only rises, ending at 1, and a few words on what is being done. */
@@ -51,9 +53,8 @@ async function askInPieces(executor: Executor, question: Question, report: (frac
 
 /** Gives `task` a run, and reports the end of progress when it is done. */
 export async function withRun<T>(options: RunOptions, task: (run: Run) => Promise<T>): Promise<T> {
-  const { threads, signal, onProgress } = options;
+  const { threads, queue, signal, onProgress } = options;
   const pacer = new Pacer();
-  const executor: Executor = new Pool(pacer, threads);
   let reported = -1;
   const report = (fraction: number, stage: string): void => {
     if (signal?.aborted) throw new NonetError('aborted', 'stopped on request', { cause: signal.reason });
@@ -61,6 +62,8 @@ export async function withRun<T>(options: RunOptions, task: (run: Run) => Promis
     reported = fraction;
     onProgress?.(fraction, stage);
   };
+  report(0, 'starting');
+  const executor = queue?.() ?? new Pool(pacer, threads);
   const stretch = (start: number, length: number, stage: string): Run => {
     const reportHere = (fraction: number): void => report(start + fraction * length, stage);
     return {
@@ -70,7 +73,6 @@ export async function withRun<T>(options: RunOptions, task: (run: Run) => Promis
       perform: (work) => pacer.perform(work, reportHere),
     };
   };
-  report(0, 'starting');
   const result = await task(stretch(0, 1, 'starting')).finally(() => executor.close());
   onProgress?.(1, 'done');
   return result;

@@ -93,7 +93,12 @@ export class Runner {
   }
 
   private *fit(job: Job): Work<Fitted> {
-    if (!this.workbench || holdsTooMuch(this.workbench.heap.top, job)) this.workbench = new Workbench();
-    return yield* fitJob(this.workbench, job);
+    const workbench = this.workbench && !holdsTooMuch(this.workbench.heap.top, job) ? this.workbench : new Workbench();
+    // Only a job that ends well leaves it fit for the next.
+    this.workbench = undefined;
+    for (const sample of [job.training, job.stopOn, job.heldOut]) if (sample) yield* workbench.placing(sample.examples);
+    const fitted = yield* fitJob(workbench, job);
+    this.workbench = workbench;
+    return fitted;
   }
 }

@@ -49,7 +49,7 @@ export class Thread {
     this.pacer = pacer;
   }
 
-  /** Gives nothing if the worker cannot start, or fails. `report` must not throw. */
+  /** Gives nothing if the worker cannot start, fails or is stopped. `report` must not throw. */
   perform(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[] | undefined> {
     return new Promise((resolve) => {
       const onError = (): void => resolve(undefined);
@@ -61,6 +61,7 @@ export class Thread {
   stop(): void {
     this.isStopped = true;
     this.port?.terminate();
+    this.listener?.onError();
   }
 
   private *send(tasks: readonly Task[]): Work<void> {

@@ -1,0 +1,153 @@
+import { Worker } from 'bullmq';
+import type { Redis } from 'ioredis';
+import { checkOptions } from '../api/option-kinds.js';
+import { TRAIN_OPTIONS } from '../api/options.js';
+import { NonetError } from '../core/error.js';
+import { Pacer } from '../run/pacer.js';
+import { unpack, unpackTask } from '../run/parcel.js';
+import { Pool } from '../run/pool.js';
+import type { Task } from '../run/task.js';
+import { availableCores } from '../run/thread.js';
+import type { PackedBatch } from './batches.js';
+import { decode, encode } from './bytes.js';
+import {
+  type Outcome,
+  outcomeField,
+  PREFIX,
+  progressField,
+  QUEUE_NAME,
+  Server,
+  type Ticket,
+  VERSION,
+  WORKER_NAME,
+} from './server.js';
+
+/** A worker that is silent for about this long is taken for dead, and its batches go to others. */
+const STALL_MS = 5_000;
+const REPORT_MS = 250;
+/** After this long without work, a worker lets go of its threads and data. */
+const IDLE_MS = 30_000;
+/** Writes a field only while the run lasts, so that a late worker leaves nothing behind. */
+const WRITE_IF_RUNNING = `if redis.call('exists', KEYS[1]) == 0 then return 0 end
+redis.call('hset', KEYS[1], ARGV[1], ARGV[2])
+return 1`;
+
+export interface WorkerOptions {
+  /** How many tasks it does at once. The default is one for each core. */
+  threads?: number;
+  /** Stops the worker. Other workers take over its tasks. */
+  signal?: AbortSignal;
+  /** Called with a line when the worker is ready, and when something goes wrong. */
+  onNotice?: (message: string) => void;
+}
+
+/** A stretch of work, with the threads and data that it needs. */
+class Shift {
+  readonly pool: Pool;
+  private readonly redis: Redis;
+  /** Those of the latest batch, which the next is likely to share. */
+  private parts = new Map<string, unknown>();
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(redis: Redis, threads: number) {
+    this.redis = redis;
+    this.pool = new Pool(new Pacer(), threads);
+  }
+
+  /** Does nothing if the run has ended. */
+  async serve({ key, batch }: Ticket): Promise<void> {
+    const reading = this.turn.then(() => this.read(key, batch));
+    this.turn = reading.catch(() => {});
+    const tasks = await reading;
+    if (!tasks) return;
+    const write = (field: string, value: number | Buffer): Promise<unknown> =>
+      this.redis.eval(WRITE_IF_RUNNING, 1, key, field, value);
+    let [isWanted, due] = [true, performance.now() + REPORT_MS];
+    const report = (fraction: number): void => {
+      if (!isWanted) throw new NonetError('aborted', 'the run has ended');
+      if (performance.now() < due) return;
+      due = Infinity;
+      void write(progressField(batch), fraction)
+        .catch(() => 1)
+        .then((isRunning) => {
+          [isWanted, due] = [!!isRunning, performance.now() + REPORT_MS];
+        });
+    };
+    let outcome: Outcome;
+    try {
+      outcome = { results: await this.pool.execute(tasks, report) };
+    } catch (error) {
+      if (!(error instanceof NonetError)) throw error;
+      outcome = { code: error.code, message: error.message };
+    }
+    if (isWanted && (await write(outcomeField(batch), encode(outcome)))) await this.redis.hdel(key, batch);
+  }
+
+  private async read(key: string, batch: string): Promise<Task[] | undefined> {
+    const bytes = await this.redis.hgetBuffer(key, batch);
+    if (!bytes) return undefined;
+    const { parts: names, tasks } = decode<PackedBatch>(bytes);
+    const parts = new Map([...this.parts].filter(([name]) => names.includes(name)));
+    this.parts = parts;
+    for (const name of names) {
+      if (parts.has(name)) continue;
+      const part = await this.redis.hgetBuffer(key, name);
+      if (!part) return undefined;
+      parts.set(name, unpack(decode(part), parts));
+    }
+    return tasks.map((task) => unpackTask(task, parts));
+  }
+}
+
+/**
+ * Does tasks from the queue at `url` until `signal` stops it.
+ *
+ * @example
+ * await serveQueue('redis://queue.example:6379', { signal });
+ */
+export async function serveQueue(url: string, options: WorkerOptions = {}): Promise<void> {
+  const { threads: count, signal: stop, onProgress: callback } = TRAIN_OPTIONS;
+  checkOptions('serveQueue', { threads: count, signal: stop, onNotice: callback }, options);
+  const { threads = availableCores(), signal, onNotice } = options;
+  const stopped = new Promise((resolve) => (signal?.aborted ? resolve(0) : signal?.addEventListener('abort', resolve)));
+  const server = new Server(url);
+  const { redis, ready } = server.connect({ maxRetriesPerRequest: null, connectionName: WORKER_NAME + VERSION });
+  await Promise.race([ready, stopped]);
+  if (signal?.aborted) return redis.disconnect();
+
+  let shift = new Shift(redis, threads);
+  let active = 0;
+  const idleTimer = setTimeout(() => {
+    if (active > 0) return;
+    shift.pool.close();
+    shift = new Shift(redis, threads);
+  }, IDLE_MS);
+  const serve = ({ data }: { data: Ticket }): Promise<void> => {
+    active++;
+    return shift.serve(data).finally(() => {
+      active--;
+      idleTimer.refresh();
+    });
+  };
+  let said = '';
+  const complain = (error: Error): void => {
+    const { message } = server.failure(error);
+    if (message !== said && !signal?.aborted) onNotice?.(message);
+    said = message;
+  };
+  const stalls = { lockDuration: STALL_MS, stalledInterval: STALL_MS / 2, maxStalledCount: 5 };
+  const worker = new Worker<Ticket>(QUEUE_NAME, serve, {
+    connection: redis,
+    prefix: PREFIX,
+    concurrency: threads,
+    ...stalls,
+  });
+  worker.on('error', complain).on('failed', (_, error) => complain(error));
+  onNotice?.(`Working for ${server.address} on ${threads === 1 ? 'one thread' : `${threads} threads`}.`);
+
+  await stopped;
+  clearTimeout(idleTimer);
+  shift.pool.close();
+  await worker.close(true);
+  redis.disconnect();
+}

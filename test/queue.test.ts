@@ -1,0 +1,42 @@
+// The parts of the queue that need no server. test/system/queue.test.ts has the rest.
+import fc from 'fast-check';
+import { train } from 'nonet';
+import { redisQueue } from 'nonet/queue';
+import { expect, it } from 'vitest';
+import { decode, encode } from '../src/queue/bytes.js';
+import { workspace } from './support/cli.js';
+
+const { nonet } = workspace();
+
+it('carries every number and array exactly', () => {
+  const leaf = fc.oneof(fc.double(), fc.string(), fc.constant(null), fc.float64Array(), fc.uint32Array());
+  const data = fc.array(fc.record({ a: leaf, b: fc.array(leaf) }, { noNullPrototype: true }));
+  fc.assert(
+    fc.property(data, (value) => {
+      expect(decode(encode(value))).toEqual(value);
+    }),
+    { seed: 1 },
+  );
+  expect(decode(encode([-0, Float32Array.of(1, 2, 3).subarray(1)]))).toEqual([-0, Float32Array.of(2, 3)]);
+});
+
+it.each([undefined, '', 'redis://', 'redis:///0', '6379', 'http://:secret@127.0.0.1', 'redis://:secret#@127.0.0.1'])(
+  'has no default address, and refuses %j without printing it',
+  (url) => {
+    expect(() => redisQueue(url)).toThrow(
+      expect.objectContaining({ code: 'bad-option', message: expect.not.stringContaining('secret') }),
+    );
+  },
+);
+
+it('prints no password from a URL in the wrong place', async () => {
+  const url = 'redis://:secret@127.0.0.1';
+  await expect(train([], { queue: url })).rejects.toThrow(
+    'queue must be what redisQueue gives, not "redis://***@127.0.0.1"',
+  );
+  expect(nonet(`inspect a.nonet --redis=${url}`).stderr).toContain('--redis=redis://***@127.0.0.1');
+});
+
+it('makes a worker name its server', () => {
+  expect(nonet('worker')).toMatchObject({ status: 2, stderr: expect.stringContaining('--redis') });
+});

@@ -1,0 +1,53 @@
+// What lets a task run anywhere: its result owes nothing to the thread's past, and threads keep a bounded amount.
+import { expect, it } from 'vitest';
+import { train } from '../src/api/train.js';
+import { finish } from '../src/core/work.js';
+import { Workbench } from '../src/core/workbench.js';
+import { fitJob } from '../src/net/trainer.js';
+import { Sender } from '../src/run/parcel.js';
+import { Runner } from '../src/run/task.js';
+import { EVERY_METHOD } from './support/methods.js';
+import { houses, times } from './support/tables.js';
+
+const runningBy = (perform) => () => ({ execute: async (jobs) => jobs.map(perform), close() {} });
+
+/** All bits set is NaN as a float, and far out of bounds as an index. */
+function fitOnMemoryOf(byte, job) {
+  const workbench = new Workbench();
+  const { heap } = workbench;
+  const { top } = heap;
+  heap.reserve(2e6);
+  heap.bytes.fill(byte, top);
+  heap.top = top;
+  return finish(fitJob(workbench, job));
+}
+
+it.each([...EVERY_METHOD, ['a tail', { target: 'price', nets: 2, epochs: 3 }]])(
+  'gives a job of %s the same result whatever its memory held',
+  async (_, options) => {
+    const queue = runningBy((job) => {
+      const clean = fitOnMemoryOf(0, job);
+      expect(fitOnMemoryOf(0xff, job)).toEqual(clean);
+      return clean;
+    });
+    await train(houses(101), { ...options, queue });
+  },
+);
+
+it('lets go of old examples when each round brings new ones', async () => {
+  let first: object;
+  const queue = runningBy((job) => {
+    first ??= job;
+    return fitOnMemoryOf(0, job);
+  });
+  await train(houses(50), { target: 'band', nets: 1, epochs: 1, queue });
+  const [runner, sender] = [new Runner(), new Sender()];
+  const messages = times(40, () => {
+    const examples = { ...first.training.examples, weights: new Float32Array(1e6).fill(1) };
+    const job = { ...first, training: { ...first.training, examples } };
+    finish(runner.perform([job]));
+    expect(runner.workbench.heap.top).toBeLessThan(50e6);
+    return [...sender.messagesFor([job])].filter((message) => message === 'forget');
+  });
+  expect(messages.flat()).toHaveLength(3);
+});
