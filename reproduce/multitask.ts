@@ -45,14 +45,14 @@ export async function retrainingMoments(conditions: Conditions): Promise<string>
   for (const trial of trialsOf(TOURISM, conditions)) {
     const ensemble = await trial.trainGroups();
     for (const retrain of MOMENTS) {
-      const start = performance.now();
+      const start = process.cpuUsage();
       const few = await compress(ensemble, trial.training, { retrain, nets: 3, seed: trial.seed, threads: 1 });
-      seconds.add(retrain, (performance.now() - start) / 1000);
+      seconds.add(retrain, process.cpuUsage(start).user / 1e6);
       errors.add(retrain, trial.errorOf(few));
     }
   }
   const table = markdownTable(
-    ['`retrain`', 'test MSE', 'ratio to `after`', 'seconds'],
+    ['`retrain`', 'test MSE', 'ratio to `after`', 'CPU seconds'],
     MOMENTS.map((retrain) => [
       `\`${retrain}\``,
       meanAndError(errors.values(retrain)),
