@@ -3,6 +3,7 @@ import { Random } from '../core/random.js';
 import { type Data, type MatrixData, openSheet } from '../data/sheet.js';
 import { assemble } from '../methods/assemble.js';
 import { METHODS, type MethodName, optionsUnusedBy } from '../methods/methods.js';
+import { withOrigin } from '../methods/origin.js';
 import { poseProblem } from '../methods/problem.js';
 import { refuseOptions } from '../methods/settings.js';
 import { groupCellOf } from '../model/evaluator.js';
@@ -37,7 +38,8 @@ export async function trainOn(dataset: Dataset, options: TrainOptions, run: Run)
   const posing = poseProblem(dataset, encoding, scaleGroups, validation && openSheet(validation));
   const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
   const ensemble = await recipe(problem, options, new Random(seed), run.part(0.03, 0.98, 'training'));
-  return assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
+  const spec = await assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
+  return withOrigin(spec, dataset, ensemble.splits, seed, options.resample);
 }
 
 /**

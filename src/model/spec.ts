@@ -59,6 +59,13 @@ export interface Growth {
   unsolved: number;
 }
 
+/** Fingerprints, from which no row can be recovered, by which `explain` knows the training rows again. */
+export interface Origin {
+  rows: number;
+  /** How the rows were dealt out, if each net had its own held-out ones. */
+  splits?: { resample: 'folds' | 'bootstrap' | 'none'; seed: number; fingerprint: number };
+}
+
 /** What a model says about itself. */
 export interface Description<S extends Scores = Scores> {
   method: string;
@@ -75,6 +82,7 @@ export interface Description<S extends Scores = Scores> {
   holdOutBy?: string;
   /** For DCIS, an entry for each net that it added. A compressed model repeats its ensemble's. */
   growth?: Growth[];
+  origin?: Origin;
   compression?: Compression;
   notices: string[];
 }

@@ -85,7 +85,7 @@ function readGroups(sheet: Sheet, name: string, rows: Uint32Array): ReadColumn {
   return { info: { name, type: 'group', levels: labels }, cells: codes };
 }
 
-function givenHoldOut(sheet: Sheet, name: string, rows: Uint32Array): HoldOut {
+export function givenHoldOut(sheet: Sheet, name: string, rows: Uint32Array): HoldOut {
   const column = sheet.column(name);
   const isTime = kindOf(column) === 'date';
   return { name, isTime, keys: isTime ? pickRows(daysOf(column, sheet.table), rows) : codeLabels(column, rows).codes };

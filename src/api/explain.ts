@@ -1,0 +1,117 @@
+import type { Cells } from '../core/encoder.js';
+import { NonetError } from '../core/error.js';
+import { Random } from '../core/random.js';
+import { type Data, openSheet, type Sheet } from '../data/sheet.js';
+import { accuracyOf } from '../explain/accuracy.js';
+import { explainClusters, MOST_CLUSTERS } from '../explain/clusters.js';
+import { explainColumns, rowsForColumns } from '../explain/columns.js';
+import { groupMeansOf } from '../explain/group-means.js';
+import { answerHeldOut, areTrainingRows, splitsAgain } from '../explain/held-out.js';
+import { Members } from '../explain/members.js';
+import { Answerer, type Labelled, pickLabelled, sampleOf } from '../explain/rows.js';
+import type { Accuracy, Explanation } from '../explain/types.js';
+import { groupCellOf } from '../model/evaluator.js';
+import { AnyModel } from '../model/model.js';
+import type { Spec } from '../model/spec.js';
+import type { Model } from '../model/types.js';
+import { type Run, withRun } from '../run/run.js';
+import { hasTargets, readTruth, rowsWithTargets } from '../table/targets.js';
+import { checkOptions, type OptionTable, whole } from './option-kinds.js';
+import { type CommonOptions, DEFAULT_SEED, TRAIN_OPTIONS } from './options.js';
+
+export interface ExplainOptions extends Pick<CommonOptions, 'seed' | 'signal' | 'onProgress'> {
+  /** Rows with targets that the model never saw. Errors are then measured on them. */
+  test?: Data;
+  /** How many clusters to show. Left out, it is chosen from the members. */
+  clusters?: number;
+}
+
+const { validation, seed, signal, onProgress } = TRAIN_OPTIONS;
+
+export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = {
+  test: validation,
+  clusters: whole('how many clusters to show (default: chosen from the members)', 1, MOST_CLUSTERS),
+  seed,
+  signal,
+  onProgress,
+};
+
+/** The rows that have a target, and their places in the sheet. */
+function labelledRows(spec: Spec, sheet: Sheet, cells: Cells): [Labelled, Uint32Array] {
+  const all = { cells, truth: readTruth(sheet, spec.description) };
+  const rows = rowsWithTargets(all.truth);
+  return [rows.length === sheet.table.rows ? all : pickLabelled(all, rows), rows];
+}
+
+function readTest(model: Model, data: Data): Labelled {
+  const { spec, reader } = AnyModel.partsOf(model);
+  const sheet = openSheet(data);
+  const [test, rows] = labelledRows(spec, sheet, reader.sheet(sheet));
+  if (rows.length === 0) throw new NonetError('bad-data', 'the test data has no row with a target');
+  if (areTrainingRows(spec, test))
+    throw new NonetError('bad-data', 'the test data is what the model was trained on: give rows that it never saw');
+  return test;
+}
+
+async function accuracyOn(
+  spec: Spec,
+  sheet: Sheet,
+  cells: Cells,
+  test: Labelled | undefined,
+  random: Random,
+  run: Run,
+): Promise<Accuracy | undefined> {
+  if (test) {
+    const answered = await run.perform(new Answerer(spec).answer(test.cells));
+    return accuracyOf(spec, { ...test, ...answered }, 'test', random);
+  }
+  if (!hasTargets(sheet, spec.description)) return undefined;
+  const [data, rows] = labelledRows(spec, sheet, cells);
+  const splits = splitsAgain(spec, sheet, rows, data);
+  return splits && accuracyOf(spec, await run.perform(answerHeldOut(spec, data, splits, random)), 'held-out', random);
+}
+
+/**
+ * What a model has learned, as plain numbers. `data` is usually the table that it was trained on.
+ *
+ * @example
+ * const { columns } = await explain(model, table);
+ * console.log(`${columns[0].name} matters most`);
+ */
+export async function explain(model: Model, data: Data, options: ExplainOptions = {}): Promise<Explanation> {
+  const { spec, reader } = AnyModel.partsOf(model);
+  checkOptions('explain', EXPLAIN_OPTIONS, options);
+  const { compression, columns: infos, labels, targets } = spec.description;
+  if (compression && options.clusters)
+    throw new NonetError('bad-option', 'clusters cannot be used with a compressed model, whose nets are fixed');
+  const sheet = openSheet(data);
+  if (sheet.table.rows === 0) throw new NonetError('bad-data', 'the data has no rows');
+
+  return withRun(options, async (run) => {
+    const random = new Random(options.seed ?? DEFAULT_SEED);
+    const cells = reader.sheet(sheet);
+    const test = options.test && readTest(model, options.test);
+    const accuracy = await accuracyOn(spec, sheet, cells, test, random.fork(), run.part(0, 0.1, 'scoring'));
+
+    const members = new Members(spec, random.fork());
+    const subject = { spec, cells: sampleOf(cells, rowsForColumns(spec), random.fork()) };
+    const clustering = explainClusters(members, subject, cells, test, options.clusters, random.fork());
+    const { clusters, curve, subjects = [] } = (await run.part(0.1, 0.4, 'clustering').perform(clustering)) ?? {};
+    const probing = explainColumns(subject, subjects, random.fork());
+    const { outputs, columns } = await run.part(0.4, 0.95, 'probing').perform(probing);
+
+    const explanation: Explanation = {
+      info: model.info,
+      rows: sheet.table.rows,
+      outputs: outputs.map((output) => (labels ?? targets)[output]),
+      columns,
+      clusters,
+      curve,
+      accuracy,
+    };
+    if (!clusters || !members.areGroups) return explanation;
+    const names = sheet.names().filter((name) => name !== infos[groupCellOf(infos)].name);
+    const placing = groupMeansOf(sheet, names, members.ownersOf(cells), clusters.members.length);
+    return { ...explanation, groupMeans: await run.part(0.95, 1).perform(placing) };
+  });
+}

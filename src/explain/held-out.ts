@@ -1,0 +1,70 @@
+// Finds again which rows each net never trained on, and answers each row with those nets alone.
+import { pickCells, someRows } from '../compress/teacher.js';
+import { indices, square } from '../core/arrays.js';
+import { Random } from '../core/random.js';
+import { asPart, type Work } from '../core/work.js';
+import type { Sheet } from '../data/sheet.js';
+import { rowsFingerprint, splitsFingerprint } from '../methods/origin.js';
+import { resample, type Split } from '../methods/resample.js';
+import { emptyColumns } from '../model/evaluator.js';
+import type { Spec } from '../model/spec.js';
+import { givenHoldOut } from '../table/dataset.js';
+import { type Answered, Answerer, type Labelled, pickLabelled, reweighted } from './rows.js';
+
+const MOST_ROWS = 20_000;
+
+export type Judged = Labelled & Answered;
+
+export function areTrainingRows({ description: { origin, columns } }: Spec, { cells, truth }: Labelled): boolean {
+  return origin?.rows === rowsFingerprint(columns, cells, truth);
+}
+
+/** Nothing unless these are the very splits of training. `rows` are the places of `data` in the sheet. */
+export function splitsAgain(spec: Spec, sheet: Sheet, rows: Uint32Array, data: Labelled): Split[] | undefined {
+  const { origin, compression, holdOutBy, labels } = spec.description;
+  // A compressed model's nets, and a term for each level, have learned from every row.
+  const hasSeenAll = compression || spec.formula.terms.some(({ ramp }) => !ramp);
+  if (!origin?.splits || hasSeenAll || !areTrainingRows(spec, data)) return undefined;
+  if (holdOutBy !== undefined && !sheet.names().includes(holdOutBy)) return undefined;
+  const holdOut = holdOutBy === undefined ? undefined : givenHoldOut(sheet, holdOutBy, rows);
+  const population = { rows: rows.length, truth: [...data.truth], labels, holdOut };
+  const { resample: method, seed, fingerprint } = origin.splits;
+  const splits = resample(population, method, spec.formula.nets.length, new Random(seed).fork());
+  return splitsFingerprint(splits) === fingerprint ? splits : undefined;
+}
+
+/** Net n did not train on the held-out rows of `splits[n]`. */
+export function* answerHeldOut(spec: Spec, data: Labelled, splits: readonly Split[], random: Random): Work<Judged> {
+  const count = data.truth[0].length;
+  const sample = someRows(indices(count), MOST_ROWS, random);
+  const placeOf = new Int32Array(count).fill(-1);
+  for (const [place, row] of sample.entries()) placeOf[row] = place;
+
+  const counts = new Float64Array(sample.length);
+  const outputs = spec.formula.floors.length;
+  const [means, squares] = [emptyColumns(outputs, sample.length), emptyColumns(outputs, sample.length)];
+  for (const [net, { heldOut }] of splits.entries()) {
+    const rows = heldOut.filter((row) => placeOf[row] >= 0);
+    const answering = new Answerer(reweighted(spec, [net], [1])).answer(pickCells(data.cells, rows));
+    const { answers } = yield* asPart(answering, net / splits.length, net / splits.length);
+    rows.forEach((row, index) => {
+      const place = placeOf[row];
+      const seen = ++counts[place];
+      answers.forEach((values, output) => {
+        const change = values[index] - means[output][place];
+        means[output][place] += change / seen;
+        squares[output][place] += (square(change) * (seen - 1)) / seen;
+      });
+    });
+  }
+  const places = indices(sample.length).filter((place) => counts[place] > 0);
+  const variances = squares.map((values) => values.map((total, place) => total / counts[place]));
+  return {
+    ...pickLabelled(
+      data,
+      places.map((place) => sample[place]),
+    ),
+    answers: [...pickCells(means, places)],
+    variances: [...pickCells(variances, places)],
+  };
+}

@@ -1,0 +1,90 @@
+// The things that are clustered: a model's nets or, if it has groups, those.
+import { answersOf, asRow, someRows } from '../compress/teacher.js';
+import { clamp, indices } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import type { Mixture } from '../core/formula.js';
+import { type Matrix, rowOf, stacked, zeros } from '../core/matrix.js';
+import type { Random } from '../core/random.js';
+import { asPart, type Work } from '../core/work.js';
+import { cellsInNetUnits } from '../methods/units.js';
+import { groupCellOf, mixturesOf } from '../model/evaluator.js';
+import type { Label, Spec } from '../model/spec.js';
+
+/** Of more groups than this, a sample is shown. */
+export const MOST_GROUPS = 2_000;
+
+export type Blend = Pick<Mixture, 'nets' | 'shares'>;
+
+export class Members {
+  readonly spec: Spec;
+  readonly areGroups: boolean;
+  readonly names: Label[];
+  readonly blends: Blend[];
+  /** Each member's share of the whole. */
+  readonly shares: number[];
+  private readonly memberOfMixture: Int32Array;
+
+  constructor(spec: Spec, random: Random) {
+    const { columns } = spec.description;
+    const { mixtures } = spec.formula;
+    const levels = columns[groupCellOf(columns)]?.levels;
+    this.spec = spec;
+    this.areGroups = !!levels;
+    this.memberOfMixture = new Int32Array(mixtures.length).fill(-1);
+    if (levels) {
+      const groups = [...someRows(indices(levels.length), MOST_GROUPS, random)];
+      this.names = groups.map((group) => levels[group]);
+      this.blends = groups.map((group) => mixtures[group + 1]);
+      this.shares = groups.map(() => 1 / groups.length);
+      for (const [member, group] of groups.entries()) this.memberOfMixture[group + 1] = member;
+    } else {
+      this.names = mixtures[0].nets.map((net) => `net ${net + 1}`);
+      this.blends = mixtures[0].nets.map((net) => ({ nets: [net], shares: [1] }));
+      this.shares = mixtures[0].shares;
+    }
+  }
+
+  /** Each row's group among the members, or −1. */
+  ownersOf(cells: Cells): Int32Array {
+    return new Int32Array(mixturesOf(this.spec.description.columns, cells)).map((at) => this.memberOfMixture[at]);
+  }
+
+  /** A sample of the rows that members answer for, small enough that all of them can give `outputs` numbers in all. */
+  someRows(cells: Cells, outputs: number, random: Random): Uint32Array {
+    const owners = this.ownersOf(cells);
+    const answered = indices(owners.length).filter((row) => !this.areGroups || owners[row] >= 0);
+    const most = Math.round(outputs / this.names.length / this.spec.formula.floors.length);
+    return someRows(answered, clamp(most, 100, 5000), random);
+  }
+
+  /** A row for each blend, with all its answers in the nets' units. */
+  *outputsOn(cells: Cells, blends: readonly Blend[] = this.blends): Work<Matrix> {
+    const { formula, description } = this.spec;
+    const inputs = cellsInNetUnits(cells, formula.mixtures, mixturesOf(description.columns, cells));
+    const rows: Float32Array[] = [];
+    for (const { nets, shares } of blends) {
+      const answering = answersOf(
+        formula,
+        nets.map((net) => formula.nets[net]),
+        shares,
+        inputs,
+      );
+      const done = rows.length / blends.length;
+      rows.push(asRow((yield* asPart(answering, done, done)).means));
+    }
+    return stacked(rows);
+  }
+}
+
+/** For each row of `weights`, that weighted sum of the rows of `outputs`. */
+export function weightedSums(weights: Matrix, outputs: Matrix): Matrix {
+  const sums = zeros(weights.rows, outputs.columns);
+  for (let row = 0; row < weights.rows; row++) {
+    const total = rowOf(sums, row);
+    rowOf(weights, row).forEach((weight, member) => {
+      const values = rowOf(outputs, member);
+      if (weight > 1e-6) for (let index = 0; index < total.length; index++) total[index] += weight * values[index];
+    });
+  }
+  return sums;
+}

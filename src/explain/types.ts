@@ -1,0 +1,118 @@
+// What `explain` gives: plain data, fit for JSON. docs/report.md says how each number is found.
+import type { SplitEvent } from '../cluster/anneal.js';
+import type { Label, Scores } from '../model/spec.js';
+import type { ModelInfo } from '../model/types.js';
+
+/** How the prediction moves as one column is set to each of `values`. The lists have an entry for each output. */
+export interface Profile {
+  /** Numbers, days since 1970, or levels. */
+  values: Label[];
+  answers: number[][];
+  /** The members' standard deviation. */
+  spreads?: number[][];
+}
+
+/** An entry for each output. */
+export interface Sensitivity {
+  /** The mean derivative, in the user's units. For a category, the mean change over its `contrast`. */
+  slopes: number[];
+  /** Slopes that can be compared: in standard deviations of the target, or in probability, for one of the column. */
+  effects: number[];
+}
+
+export interface ColumnEffect extends Sensitivity {
+  name: string;
+  type: 'number' | 'date' | 'category';
+  /** How far predictions move when the column is shuffled: RMS in the target's units, or the probability moved. */
+  importance: number;
+  /** The two common levels whose predictions are furthest apart. */
+  contrast?: [from: Label, to: Label];
+  /** The same for each cluster. */
+  clusters: Sensitivity[];
+  profile?: Profile;
+}
+
+/** A net or, in a model with groups, a group. */
+export interface Member {
+  name: Label;
+  /** The cluster with the most weight, from 0. */
+  cluster: number;
+  weights: number[];
+  /** On the two principal components. */
+  position: [number, number];
+}
+
+export interface Clusters {
+  members: Member[];
+  centres: { share: number; position: [number, number] }[];
+  /** The share of the members' variance along each component. */
+  explained: [number, number];
+  /** Whether positions are in the target's units or in probability. If not, they are in standard deviations. */
+  isInUserUnits: boolean;
+  path: SplitEvent[];
+}
+
+export interface Closeness {
+  /** From the whole model's predictions: RMS in the target's units, or the probability moved. */
+  difference: number;
+  /** RMSE or log-loss on the test rows. */
+  loss?: number;
+}
+
+export interface Choice extends Closeness {
+  clusters: number;
+  /** Of the weights of that many nets. */
+  bytes: number;
+}
+
+export interface Curve {
+  choices: Choice[];
+  whole: Closeness & { bytes: number };
+  /** Absent with groups. */
+  meanMember?: Closeness;
+  /** The fewest clusters that stay close to the whole model. Absent if none of the choices does. */
+  enough?: number;
+}
+
+export interface Point {
+  actual: number;
+  predicted: number;
+  /** The 90% interval. */
+  low?: number;
+  high?: number;
+}
+
+/** Always from rows that the answering nets did not train on. */
+export interface Accuracy {
+  source: 'test' | 'held-out';
+  scores: Scores;
+  /** For each numeric target, a sample of the rows. */
+  points?: Point[][];
+  /** For each numeric target, the share of test rows inside their 90% intervals. */
+  coverage?: number[];
+  /** Indices of labels. An `actual` of −1 is a class that the model never saw. */
+  confusion?: { actual: number; predicted: number; rows: number }[];
+  reliability?: { confidence: number; correct: number; rows: number }[];
+  /** A member's mean squared error is their sum. For each numeric target, or one for all the classes. */
+  decomposition?: { bias: number; variance: number }[];
+}
+
+/** Each member's mean of one numeric column. */
+export interface GroupMeans {
+  name: string;
+  means: (number | null)[];
+}
+
+export interface Explanation {
+  info: ModelInfo;
+  /** How many rows the data has. */
+  rows: number;
+  /** The targets, or the likeliest classes. Lists with an entry for each output follow this one. */
+  outputs: Label[];
+  /** The most important first. */
+  columns: ColumnEffect[];
+  clusters?: Clusters;
+  curve?: Curve;
+  accuracy?: Accuracy;
+  groupMeans?: GroupMeans[];
+}
