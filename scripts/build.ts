@@ -3,6 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { parse } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
+import { buildViewer } from './build-pages.js';
 
 async function compile(name: string): Promise<void> {
   let base64 = '';
@@ -46,6 +47,8 @@ await compile('standalone');
 await compile('peak');
 await bundleWorker();
 
+await buildViewer();
+
 await rm('dist', { recursive: true, force: true });
 await build({
   entryPoints: {
@@ -53,6 +56,7 @@ await build({
     runtime: 'src/runtime.ts',
     formats: 'src/formats.ts',
     queue: 'src/queue/index.ts',
+    report: 'src/report/index.ts',
     cli: 'src/cli/main.ts',
   },
   outdir: 'dist',

@@ -14,8 +14,11 @@ const LAYERS = [
   'methods',
   'cluster',
   'compress',
+  'explain',
   'api',
   'formats',
+  'report',
+  'playground',
   'queue',
   'cli',
 ];

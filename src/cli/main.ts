@@ -10,6 +10,7 @@ import { addExport } from './commands/export.js';
 import { addGroups } from './commands/groups.js';
 import { addInspect } from './commands/inspect.js';
 import { addPredict } from './commands/predict.js';
+import { addReport } from './commands/report.js';
 import { addTrain } from './commands/train.js';
 import { addWorker } from './commands/worker.js';
 import { interrupted, listenForInterrupts } from './interrupt.js';
@@ -24,6 +25,7 @@ const COMMANDS = [
   addInspect,
   addCluster,
   addGroups,
+  addReport,
   addWorker,
   addExport,
 ];

@@ -1,19 +1,13 @@
 // Models and scores as text for people.
 import { rangeText } from '../api/review.js';
+import { counted, figure, percent, sizeText } from '../core/wording.js';
 import type { ColumnInfo, Compression, Scores } from '../model/spec.js';
 import type { ModelInfo } from '../model/types.js';
 import { printable } from './output.js';
 
 const MOST_LISTED = 6;
 
-export const figure = (value: number): string => String(Number(value.toPrecision(4)));
-export const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
-export const counted = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
-export function sizeText(bytes: number): string {
-  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} KB` : `${(bytes / 1e6).toFixed(1)} MB`;
-}
+export { counted, figure, percent, sizeText };
 
 /** Rows of cells as aligned, indented lines. */
 export function aligned(rows: readonly (readonly string[])[]): string {

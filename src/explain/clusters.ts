@@ -12,14 +12,13 @@ import { rowsForColumns, type Subject } from './columns.js';
 import { principalPlane } from './components.js';
 import { curveOf, type Solution } from './curve.js';
 import { type Members, weightedSums } from './members.js';
-import { type Labelled, pickLabelled, reweighted, sampleOf } from './rows.js';
+import { type Labelled, reweighted, sampleOf } from './rows.js';
 import type { Clusters, Curve } from './types.js';
 
 /** As many as can be told apart by colour. */
 export const MOST_CLUSTERS = 8;
-/** Members × outputs on which members are compared, and on which they are tested. */
+/** Members × outputs on which members are compared. */
 const COMPARED_OUTPUTS = 32_000;
-const TESTED_OUTPUTS = 1_500_000;
 /** A cluster of groups is worth showing if it removes this share of the groups' variance. */
 const WORTHWHILE = 0.08;
 const USUAL_CLUSTERS = 3;
@@ -38,11 +37,11 @@ export interface Clustered {
 }
 
 /** One for each number of clusters that the members can form. */
-function* annealings({ shares }: Members, outputs: Matrix, random: Random): Work<Annealing[]> {
+function* annealings({ shares, areGroups }: Members, outputs: Matrix, random: Random): Work<Annealing[]> {
   const space = yield* asPart(spaceOf(outputs, {}), 0, 0);
   const found: Annealing[] = [];
   for (let clusters = 1; clusters <= Math.min(MOST_CLUSTERS, outputs.rows); clusters++) {
-    const finding = findMemberships(space, { clusters }, random.fork());
+    const finding = findMemberships(space, { clusters, assignment: areGroups ? 'soft' : 'hard' }, random.fork());
     const { memberships, path } = yield* asPart(finding, (clusters - 1) / MOST_CLUSTERS, clusters / MOST_CLUSTERS);
     if (memberships.rows < clusters) continue;
     const weighed = { ...memberships, data: memberships.data.map((value, at) => value * shares[at % shares.length]) };
@@ -135,10 +134,7 @@ export function* explainClusters(
   }
 
   const found = yield* asPart(annealings(members, outputs, random), 0.2, 0.7);
-  const forTest = random.fork();
-  const tested = test && pickLabelled(test, members.someRows(test.cells, TESTED_OUTPUTS, forTest));
-  const judging = curveOf(members, found, compared, outputs, tested?.truth[0].length ? tested : undefined);
-  const curve = yield* asPart(judging, 0.7, 0.9);
+  const curve = yield* asPart(curveOf(members, found, cells, test, random.fork()), 0.7, 0.9);
   const most = wanted ?? (areGroups ? undefined : Math.max(curve.enough ?? USUAL_CLUSTERS, 2));
   const shown = most ? found[found.findLastIndex(({ masses }) => masses.length <= most)] : atElbow(found);
   const centres = weightedSums(shown.weights, outputs);

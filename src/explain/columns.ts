@@ -6,12 +6,13 @@ import { asPart, type Work } from '../core/work.js';
 import { mixturesOf } from '../model/evaluator.js';
 import type { Label, Spec } from '../model/spec.js';
 import { ColumnView } from './column-view.js';
-import { Answerer, differenceOf } from './rows.js';
+import { Answerer, differenceOf, sampleOf } from './rows.js';
 import type { ColumnEffect, Profile, Sensitivity } from './types.js';
 
 /** Columns × rows for one pass over all the columns. */
 const CELLS_A_PASS = 8_000;
 const PROFILED_COLUMNS = 6;
+const PROFILED_ROWS = 288;
 const MOST_OUTPUTS = 20;
 /** Half the width of a central difference, in standard deviations of the column. */
 const STEP = 0.005;
@@ -31,10 +32,10 @@ interface Probe {
 
 export const rowsForColumns = ({ formula }: Spec): number => clamp(Math.round(CELLS_A_PASS / formula.cells), 48, 600);
 
-function* profileOf({ answerer, outputs }: Probe, view: ColumnView): Work<Profile> {
+function* profileOf({ answerer, cells: rows, outputs }: Probe, cell: number, grid: number[]): Work<Profile> {
   const { spec, evaluator } = answerer;
+  const view = new ColumnView(spec, rows, cell);
   const { labels, compression } = spec.description;
-  const grid = view.grid();
   const [answers, spreads] = [outputs.map((): number[] => []), outputs.map((): number[] => [])];
   // A compressed model's nets were fitted together, so only its spread net knows the members' disagreement.
   const hasSpread = compression ? !!spec.spreadNet && !labels : spec.formula.mixtures.at(-1)?.nets.length !== 1;
@@ -99,6 +100,7 @@ export function* explainColumns(
   const byMean = [...means.keys()].sort((a, b) => means[b] - means[a]);
   const outputs = (spec.description.labels ? byMean.slice(0, MOST_OUTPUTS) : byMean).sort((a, b) => a - b);
   const probe = { answerer, cells, outputs };
+  const fewer = { ...probe, cells: sampleOf(cells, PROFILED_ROWS, random) };
   const parts = clusters.map((cluster) => ({ answerer: new Answerer(cluster.spec), cells: cluster.cells, outputs }));
 
   const ranked: (Pick<ColumnEffect, 'name' | 'type' | 'importance'> & { cell: number })[] = [];
@@ -115,7 +117,7 @@ export function* explainColumns(
     const done = 0.1 + (0.9 * rank) / ranked.length;
     const isProfiled = rank < PROFILED_COLUMNS || column.type === 'category';
     const profile = isProfiled
-      ? yield* asPart(profileOf(probe, new ColumnView(spec, cells, cell)), done, done)
+      ? yield* asPart(profileOf(fewer, cell, new ColumnView(spec, cells, cell).grid()), done, done)
       : undefined;
     const contrast = profile && column.type === 'category' ? contrastOf(profile) : undefined;
     const sensitivities: Sensitivity[] = [];

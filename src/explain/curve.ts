@@ -1,15 +1,19 @@
 // How close a few clusters come to the whole model (the paper's Figure 1), without retraining.
-import { asColumns } from '../compress/teacher.js';
+import { asColumns, pickCells } from '../compress/teacher.js';
 import { dot, sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
+import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
 import { mixturesOf } from '../model/evaluator.js';
 import { lossOf, scoresOf } from '../model/scores.js';
 import { type Members, weightedSums } from './members.js';
-import { Answerer, differenceOf, type Labelled } from './rows.js';
+import { Answerer, differenceOf, type Labelled, pickLabelled } from './rows.js';
 import type { Closeness, Curve } from './types.js';
 
+/** Members × outputs on which differences are measured, and on which errors are. */
+const MEASURED_OUTPUTS = 200_000;
+const TESTED_OUTPUTS = 1_500_000;
 /** An unrelated difference of a fifth of the model's own error adds 2% to that error. */
 const SHARE_OF_ERROR = 0.2;
 const PROBABILITY_MOVED = 0.02;
@@ -93,22 +97,25 @@ function toleranceOf({ spec: { description, formula } }: Members): number {
     : SHARE_OF_SCALE * formula.mixtures[0].scales[0];
 }
 
-/** `outputs` are the members' on `cells`. The test rows score the choices, and play no part in choosing. */
+function* trialOn(members: Members, cells: Cells): Work<Trial> {
+  const { answers } = yield* new Answerer(members.spec).answer(cells);
+  return new Trial(members, cells, yield* asPart(members.outputsOn(cells), 0, 0), answers);
+}
+
+/** The test rows score the choices, and play no part in choosing. */
 export function* curveOf(
   members: Members,
   solutions: readonly Solution[],
   cells: Cells,
-  outputs: Matrix,
-  test?: Labelled,
+  allTests: Labelled | undefined,
+  random: Random,
 ): Work<Curve> {
   const { spec, shares, blends, areGroups } = members;
-  const answerer = new Answerer(spec);
-  const trial = new Trial(members, cells, outputs, (yield* answerer.answer(cells)).answers);
-  let exam: Trial | undefined;
-  if (test) {
-    const { answers } = yield* answerer.answer(test.cells);
-    exam = new Trial(members, test.cells, yield* asPart(members.outputsOn(test.cells), 0, 0.5), answers);
-  }
+  const trial = yield* trialOn(members, pickCells(cells, members.someRows(cells, MEASURED_OUTPUTS, random)));
+  const tested = allTests && members.someRows(allTests.cells, TESTED_OUTPUTS, random);
+  const test = allTests && tested?.length ? pickLabelled(allTests, tested) : undefined;
+  const exam = test && (yield* trialOn(members, test.cells));
+  const testRows = test?.truth[0].length;
   const judge = (answersIn: (rows: Trial) => Cells): Closeness => ({
     difference: differenceOf(spec, trial.answers, answersIn(trial)),
     loss: test && exam && lossOf(scoresOf(spec.description, test.truth, answersIn(exam))),
@@ -125,7 +132,7 @@ export function* curveOf(
     ...judge((rows) => rows.answers),
     bytes: sum(spec.formula.nets.map((net) => net.weights.byteLength)),
   };
-  if (areGroups) return { choices, whole };
+  if (areGroups) return { choices, whole, testRows };
 
   const alone: Closeness[] = [];
   for (const member of shares.keys()) {
@@ -139,5 +146,5 @@ export function* curveOf(
     );
   const meanMember = { difference: meanOf('difference'), loss: test && meanOf('loss') };
   const enough = choices.find(({ difference }) => difference <= toleranceOf(members))?.clusters;
-  return { choices, whole, meanMember, enough };
+  return { choices, whole, testRows, meanMember, enough };
 }

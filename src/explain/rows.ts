@@ -33,7 +33,9 @@ export function pickLabelled({ cells, truth }: Labelled, rows: Uint32Array): Lab
 
 /** A model without groups, with other shares of its nets. */
 export function reweighted(spec: Spec, nets: number[], shares: number[]): Spec {
-  return { ...spec, formula: { ...spec.formula, mixtures: [{ ...spec.formula.mixtures[0], nets, shares }] } };
+  const isUsed = (_: number, place: number): boolean => shares[place] > 0;
+  const mixture = { ...spec.formula.mixtures[0], nets: nets.filter(isUsed), shares: shares.filter(isUsed) };
+  return { ...spec, formula: { ...spec.formula, mixtures: [mixture] } };
 }
 
 /** Answers rows in stints, so that other work can go on. */

@@ -68,6 +68,8 @@ export interface Choice extends Closeness {
 export interface Curve {
   choices: Choice[];
   whole: Closeness & { bytes: number };
+  /** How many of the test rows each `loss` was measured on. */
+  testRows?: number;
   /** Absent with groups. */
   meanMember?: Closeness;
   /** The fewest clusters that stay close to the whole model. Absent if none of the choices does. */

@@ -1,0 +1,148 @@
+// What all figures share: colours, text that fits, axes and legends.
+import * as Plot from '@observablehq/plot';
+import { figure, toDigits } from '../../core/wording.js';
+
+export interface Theme {
+  ink: string;
+  muted: string;
+  paper: string;
+  /** After Okabe and Ito, whose colours stay apart for colour-blind readers. */
+  colours: string[];
+}
+
+export const LIGHT: Theme = {
+  ink: '#1b2230',
+  muted: '#5d6677',
+  paper: '#ffffff',
+  colours: ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00', '#1b2230', '#999999'],
+};
+
+export const DARK: Theme = {
+  ink: '#e7eaf0',
+  muted: '#9aa4b5',
+  paper: '#181d27',
+  colours: ['#56b4e9', '#e69f00', '#00b386', '#cc79a7', '#f0e442', '#e8661a', '#e7eaf0', '#888888'],
+};
+
+/** Each cluster has a shape as well as a colour. */
+export const SHAPES = ['circle', 'square', 'triangle', 'diamond', 'star', 'cross', 'wye', 'hexagon'] as const;
+
+export interface Canvas extends Theme {
+  width: number;
+}
+
+export interface Picker {
+  label: string;
+  names: readonly unknown[];
+  first?: number;
+}
+
+export interface Figure {
+  id: string;
+  title: string;
+  /** How to read it. */
+  caption: string;
+  isWide?: boolean;
+  pickers?: Picker[];
+  /** `picked` has the index that each picker is at. */
+  draw(canvas: Canvas, picked: number[]): Element;
+}
+
+export interface LegendEntry {
+  text: string;
+  colour: string;
+  shape?: Plot.SymbolType;
+  isHollow?: boolean;
+  strokeDasharray?: string;
+}
+
+const FONT = '12px system-ui, sans-serif';
+const LINE_HEIGHT = 20;
+let ruler: CanvasRenderingContext2D | null = null;
+
+export function widthOf(text: string): number {
+  ruler ??= document.createElement('canvas').getContext('2d') as CanvasRenderingContext2D;
+  ruler.font = FONT;
+  return ruler.measureText(text).width;
+}
+
+/** On one line, with its middle cut out if need be: names often differ only at their ends. */
+export function fitted(value: unknown, width: number): string {
+  const letters = [...String(value).replace(/\s+/g, ' ')];
+  let text = letters.join('');
+  for (let kept = Math.min(letters.length - 1, Math.floor(width / 3)); kept > 1 && widthOf(text) > width; kept--)
+    text = [...letters.slice(0, Math.ceil(kept / 2)), '…', ...letters.slice(-Math.floor(kept / 2))].join('');
+  return text;
+}
+
+/** An axis with a name for each index, and the margin that it needs. */
+export function namedAxis(names: readonly unknown[], most: number): { scale: Plot.ScaleOptions; margin: number } {
+  const texts = names.map((name) => fitted(name, most));
+  return {
+    scale: { type: 'band', domain: [...texts.keys()], tickFormat: (at: number) => texts[at], tickSize: 0, label: null },
+    margin: Math.ceil(Math.max(...texts.map(widthOf))) + 14,
+  };
+}
+
+export function tick(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-4)) return toDigits(value, 4).toExponential();
+  return size >= 1e4
+    ? value.toLocaleString('en', { notation: 'compact', maximumSignificantDigits: 6 })
+    : String(toDigits(value, 8));
+}
+
+export const percentTick = (share: number): string => `${figure(100 * share)}%`;
+
+export const clusterEntries = ({ colours }: Theme, clusters: number): LegendEntry[] =>
+  colours.slice(0, clusters).map((colour, cluster) => ({ text: `cluster ${cluster}`, colour, shape: SHAPES[cluster] }));
+
+/** Marks under the frame, so that a saved figure has its legend too. */
+function legendMarks(
+  entries: readonly LegendEntry[],
+  width: number,
+  left: number,
+  below: number,
+): { marks: Plot.Markish[]; lines: number } {
+  let [x, lines] = [width, 0];
+  const marks = entries.flatMap(({ text, colour, shape = 'square', isHollow, strokeDasharray }) => {
+    const span = widthOf(text) + 32;
+    if (x + span - 16 > width) [x, lines] = [0, lines + 1];
+    const at = { frameAnchor: 'bottom-left', dx: x - left + 7, dy: below + lines * LINE_HEIGHT - 4 } as const;
+    x += span;
+    const paint = { fill: isHollow ? 'none' : colour, stroke: isHollow ? colour : 'none', strokeDasharray };
+    return [
+      Plot.dot([0], { ...at, ...paint, x: null, y: null, r: 5, symbol: shape }),
+      Plot.text([text], { ...at, dx: at.dx + 10, lineAnchor: 'middle' }),
+    ];
+  });
+  return { marks, lines };
+}
+
+/** Plot's own, with this project's type, margins and axes. */
+export function plot(canvas: Canvas, options: Plot.PlotOptions, legend: readonly LegendEntry[] = []): SVGSVGElement {
+  const { width, ink } = canvas;
+  const { height = Math.min(330, 0.85 * width), marginLeft = 48, marginBottom = 42, marks = [] } = options;
+  const key = legendMarks(legend, width, marginLeft, marginBottom);
+  const extra = key.lines && key.lines * LINE_HEIGHT + 4;
+  const axis = (room: number, { label, ...scale }: Plot.ScaleOptions = {}): Plot.ScaleOptions => ({
+    tickFormat: tick,
+    labelArrow: 'none',
+    ...scale,
+    label: label ? fitted(label, room) : null,
+  });
+  return Plot.plot({
+    width,
+    marginTop: 30,
+    marginRight: 18,
+    style: { font: FONT, color: ink, overflow: 'visible' },
+    r: { type: 'identity' },
+    ...options,
+    marginLeft,
+    height: height + extra,
+    marginBottom: marginBottom + extra,
+    x: { labelAnchor: 'center', labelOffset: marginBottom - 4, ...axis(width - marginLeft, options.x) },
+    y: { labelAnchor: 'top', ...axis(width - 8, options.y) },
+    marks: [...marks, ...key.marks],
+  }) as SVGSVGElement;
+}

@@ -1,0 +1,88 @@
+// The sentences that open a report.
+import { counted, percent, sizeText, toDigits } from '../core/wording.js';
+import type { Explanation } from '../explain/types.js';
+import type { Scores } from '../model/spec.js';
+
+const NAMED_COLUMNS = 3;
+/** A column with less than this share of the top one's importance hardly matters. */
+const NEGLIGIBLE = 0.05;
+
+export const listed = (names: readonly unknown[]): string =>
+  new Intl.ListFormat('en-GB').format(names.map((name) => String(name)));
+
+/** Three digits, with thousands parted. */
+export const amount = (value: number): string =>
+  Math.abs(value) >= 1000 && Math.abs(value) < 1e15
+    ? toDigits(value, 3).toLocaleString('en')
+    : String(toDigits(value, 3));
+
+export const hasGroups = ({ info }: Explanation): boolean => info.columns.some(({ type }) => type === 'group');
+
+function verdictOn(scores: Scores, baseline: Scores | undefined, targets: string[]): string {
+  if ('error' in scores) {
+    const guess =
+      baseline && 'error' in baseline
+        ? `, where always guessing the commonest gets ${percent(1 - baseline.error)}`
+        : '';
+    return `gets ${targets[0]} right ${percent(1 - scores.error)} of the time${guess}`;
+  }
+  const misses = (scores.targets ?? [{ ...scores, name: targets[0] }])
+    .slice(0, NAMED_COLUMNS)
+    .map(({ name, rmse }) => `${name} by ${amount(rmse)}`);
+  const explained = scores.r2 > 0 ? `explains ${percent(scores.r2)} of the variance` : 'does no better than a constant';
+  return `typically misses ${listed(misses)} (RMSE) and ${explained}`;
+}
+
+function quality({ info: { estimate, baseline, targets, compression, holdOutBy }, accuracy }: Explanation): string {
+  if (accuracy?.source === 'test')
+    return `On ${counted(accuracy.scores.rows, 'test row')}, the model ${verdictOn(accuracy.scores, undefined, targets)}.`;
+  if (!estimate) return 'This model has no estimate of its error: give the report test rows (--test) to measure it.';
+  const rows = `${counted(estimate.rows, 'row')} held out${holdOutBy ? ` by ${holdOutBy}` : ''} in training`;
+  const subject = compression ? 'the ensemble that this model was compressed from' : 'the model';
+  return `On ${rows}, ${subject} ${verdictOn(estimate, baseline, targets)}.`;
+}
+
+function size({ info: { nets, parameters, compression, labels }, curve }: Explanation): string {
+  const all = `${counted(nets, 'net')} (${sizeText(4 * parameters)})`;
+  if (compression) {
+    const difference = `${amount(compression.difference)} (RMS${labels ? ' in probability' : ''})`;
+    return `It has ${all} in place of ${compression.fromNets.toLocaleString('en')}, and differs from those by ${difference}.`;
+  }
+  if (!curve?.meanMember) return `It has ${all}.`;
+  const choice = curve.choices.find(({ clusters }) => clusters === curve.enough);
+  if (!choice || choice.clusters === nets)
+    return `It has ${all}, and no few of them stand for the rest as they are; nonet compress retrains a few that can.`;
+  const apart = labels
+    ? `${percent(choice.difference)} of the probability moves`
+    : `RMS difference ${amount(choice.difference)}`;
+  const few = choice.clusters > 1 ? `${choice.clusters} together give` : 'one alone gives';
+  const further = choice.clusters > 1 ? '; retrained by nonet compress, fewer usually do' : '';
+  return `Of its ${all}, ${few} nearly the same predictions (${sizeText(choice.bytes)}, ${apart})${further}.`;
+}
+
+function drivers({ columns }: Explanation): string {
+  const mattering = columns.filter(({ importance }) => importance > NEGLIGIBLE * columns[0].importance);
+  const [first, ...next] = mattering.slice(0, NAMED_COLUMNS).map(({ name }) => name);
+  if (mattering.length === 0) return 'No column moves its predictions on these rows.';
+  const idle = columns.length - mattering.length;
+  const rest = idle > 0 ? `; ${idle} of the ${columns.length} columns hardly ${idle > 1 ? 'matter' : 'matters'}` : '';
+  return `Its predictions depend most on ${first}${next.length > 0 ? `, then on ${listed(next)}` : ''}${rest}.`;
+}
+
+function grouping(explanation: Explanation): string[] {
+  const { clusters, info } = explanation;
+  const column = info.columns.find(({ type }) => type === 'group');
+  if (!clusters || !column?.levels) return [];
+  const { members, centres } = clusters;
+  const sizes = centres.map((_, index) => members.filter(({ cluster }) => cluster === index).length);
+  const all = `${counted(column.levels.length, 'group')} in ${column.name}`;
+  const subject =
+    members.length < column.levels.length ? `A sample of ${members.length} of the ${all} falls` : `The ${all} fall`;
+  return [
+    `${subject} into ${counted(centres.length, 'cluster')}${centres.length > 1 ? `, of ${listed(sizes)} groups` : ''}.`,
+  ];
+}
+
+export function summaryOf(explanation: Explanation): string[] {
+  return [quality(explanation), size(explanation), drivers(explanation), ...grouping(explanation)];
+}

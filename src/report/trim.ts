@@ -1,0 +1,60 @@
+// Keeps a report small, by leaving out what its figures never draw.
+import { sum } from '../core/arrays.js';
+import { toDigits } from '../core/wording.js';
+import type { Accuracy, Explanation } from '../explain/types.js';
+
+const MOST_COLUMNS = 60;
+const MOST_TARGETS = 20;
+const MOST_CLASSES = 20;
+
+/** Stands for all the classes that have no row and column of their own. */
+export const OTHER_CLASSES = -1;
+
+export interface Shown extends Explanation {
+  /** How many columns the figures leave out. */
+  hiddenColumns: number;
+}
+
+function commonClasses(confusion: NonNullable<Accuracy['confusion']>): Accuracy['confusion'] {
+  const classes = [...new Set(confusion.flatMap(({ actual, predicted }) => [actual, predicted]))];
+  const sizes = new Map<number, number>();
+  for (const { actual, rows } of confusion) sizes.set(actual, (sizes.get(actual) ?? 0) + rows);
+  const kept = classes.sort((a, b) => (sizes.get(b) ?? 0) - (sizes.get(a) ?? 0)).slice(0, MOST_CLASSES);
+  const named = (label: number): number => (kept.includes(label) ? label : OTHER_CLASSES);
+  const cells = confusion.map(({ actual, predicted, rows }) => ({
+    actual: named(actual),
+    predicted: named(predicted),
+    rows,
+  }));
+  const shown = [...new Set(classes.map(named))];
+  return shown.flatMap((actual) => {
+    const line = cells.filter((cell) => cell.actual === actual);
+    const rowsAt = (predicted: number): number =>
+      sum(line.map((cell) => (cell.predicted === predicted ? cell.rows : 0)));
+    return shown.map((predicted) => ({ actual, predicted, rows: rowsAt(predicted) }));
+  });
+}
+
+export function trimmed(explanation: Explanation): Shown {
+  const { info, columns, accuracy, outputs } = explanation;
+  const shown = {
+    ...explanation,
+    info: {
+      ...info,
+      columns: info.columns.filter(({ type }) => type === 'group').map(({ name, type }) => ({ name, type })),
+    },
+    outputs: outputs.slice(0, MOST_TARGETS),
+    columns: columns.slice(0, MOST_COLUMNS),
+    hiddenColumns: Math.max(0, columns.length - MOST_COLUMNS),
+    accuracy: accuracy && {
+      ...accuracy,
+      points: accuracy.points?.slice(0, MOST_TARGETS),
+      confusion: accuracy.confusion && commonClasses(accuracy.confusion),
+    },
+  };
+  const rounded = (key: string, value: unknown): unknown =>
+    (key === 'weights' || key === 'position') && Array.isArray(value)
+      ? value.map((number) => toDigits(number, 4))
+      : value;
+  return JSON.parse(JSON.stringify(shown, rounded));
+}

@@ -1,0 +1,47 @@
+// The script inside a report. The build bundles it, with Plot, into generated/viewer.ts.
+import './page.css';
+import { counted, percent } from '../core/wording.js';
+import { cardOf } from './card.js';
+import { element } from './dom.js';
+import { accuracyFigures } from './figures/accuracy.js';
+import type { Figure } from './figures/canvas.js';
+import { clusterFigures } from './figures/clusters.js';
+import { columnFigures } from './figures/columns.js';
+import { groupList, groupMap } from './figures/groups.js';
+import { sizeFigures } from './figures/size.js';
+import { amount } from './summary.js';
+import type { Shown } from './trim.js';
+
+const cards = (figures: (Figure | undefined)[]): HTMLElement[] =>
+  figures.flatMap((figure) => (figure ? [cardOf(figure).node] : []));
+
+function sourceOf({ accuracy }: Shown): string {
+  if (!accuracy)
+    return 'Errors on the rows that a model trained on would flatter it, so none are drawn. To see its errors row by row, make the report with test rows (--test).';
+  const rows = counted(accuracy.scores.rows, accuracy.source === 'test' ? 'test row' : 'held-out row');
+  if (accuracy.source === 'test') return `Measured on ${rows}.`;
+  const { scores } = accuracy;
+  const here = 'error' in scores ? `${percent(1 - scores.error)} right` : `RMSE ${amount(scores.rmse)}`;
+  return `Measured on ${rows}, each answered only by nets that did not train on it. Those rows did help to choose when the nets stopped, so these figures (${here}) can look a little better than the estimate above, which is free of that.`;
+}
+
+function section(title: string, nodes: HTMLElement[], note?: string): HTMLElement[] {
+  if (nodes.length === 0 && !note) return [];
+  const grid = element('div', { className: 'cards' }, ...nodes);
+  return [element('section', {}, element('h2', {}, title), note && element('p', { className: 'note' }, note), grid)];
+}
+
+const shown: Shown = JSON.parse(document.getElementById('explanation')?.textContent ?? '');
+const { clusters, groupMeans } = shown;
+const groups = clusters && groupMeans ? [groupList(clusters), ...cards([groupMap(clusters, groupMeans)])] : [];
+document
+  .querySelector('main')
+  ?.replaceChildren(
+    ...section('How good it is', cards(accuracyFigures(shown)), sourceOf(shown)),
+    ...section(
+      groupMeans ? 'How the groups cluster' : 'How many nets it needs',
+      cards([...sizeFigures(shown), ...clusterFigures(shown)]),
+    ),
+    ...section('Who belongs where', groups),
+    ...section('Which columns matter', cards(columnFigures(shown))),
+  );

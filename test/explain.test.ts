@@ -1,0 +1,253 @@
+import { compress, evaluate, explain, load, memberships, parseCsv, train } from 'nonet';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { generator, houses, mean, publicTable, shops, sum, times, toCsv } from './support/tables.js';
+
+const quick = { epochs: 60, hidden: [16] };
+const deviationOf = (values) => Math.sqrt(mean(values.map((value) => value ** 2)) - mean(values) ** 2);
+const columnOf = ({ columns }, name) => columns.find((column) => column.name === name);
+
+/** The mean central difference of `answer`, by plain predictions with a step of its own. */
+function finiteDifference(rows, name, answer) {
+  const known = rows.filter((row) => row[name] !== null);
+  const values = known.map((row) => row[name]);
+  const [step, low, high] = [deviationOf(values) / 1000, Math.min(...values), Math.max(...values)];
+  return mean(
+    known.map((row) => {
+      const [below, above] = [Math.max(low, row[name] - step), Math.min(high, row[name] + step)];
+      return (answer({ ...row, [name]: above }) - answer({ ...row, [name]: below })) / (above - below);
+    }),
+  );
+}
+
+const expectWithin = (share, value, expected) =>
+  expect(Math.abs(value - expected)).toBeLessThanOrEqual(share * Math.abs(expected));
+
+describe('a model of numbers', () => {
+  const { normal } = generator(5);
+  const rows = houses(500).map(({ rent, band, ...row }) => ({ ...row, noise: normal() }));
+  const test = houses(400, 2).map((row) => ({ ...row, noise: normal() }));
+  let [model, plain, tested] = [];
+  beforeAll(async () => {
+    model = await train(rows, { target: 'price', ...quick });
+    [plain, tested] = [await explain(model, rows), await explain(model, rows, { test })];
+  });
+
+  it.each(['area', 'rooms', 'age'])('gives the finite difference along %s', (name) => {
+    const { slopes, effects } = columnOf(plain, name);
+    const expected = finiteDifference(rows, name, (row) => model.predict(row));
+    expectWithin(0.02, slopes[0], expected);
+    const [own, target] = [name, 'price'].map((key) => deviationOf(rows.flatMap((row) => row[key] ?? [])));
+    expectWithin(0.02, effects[0], (expected * own) / target);
+  });
+
+  it("gives each cluster's centre a slope, and those average to the model's", () => {
+    const { slopes, clusters } = columnOf(plain, 'area');
+    expect(new Set(clusters.map((cluster) => cluster.slopes[0])).size).toBeGreaterThan(1);
+    const shares = plain.clusters.centres.map(({ share }) => share);
+    expectWithin(1e-3, sum(clusters.map((cluster, index) => shares[index] * cluster.slopes[0])), slopes[0]);
+  });
+
+  it('contrasts the levels that are furthest apart', () => {
+    const { contrast, slopes } = columnOf(plain, 'city');
+    expect(contrast).toEqual(['Leeds', 'Bath']);
+    const priceIn = (city) => mean(rows.map((row) => model.predict({ ...row, city })));
+    expectWithin(1e-4, slopes[0], priceIn('Bath') - priceIn('Leeds'));
+  });
+
+  it('ranks the columns as they were planted', () => {
+    expect(plain.columns.map(({ name }) => name)).toEqual(['area', 'city', 'rooms', 'age', 'noise']);
+  });
+
+  it("profiles a column in the user's units, with the members' spread", () => {
+    const { values, answers, spreads } = columnOf(plain, 'rooms').profile;
+    expect(values).toEqual([1, 2, 3, 4, 5, 6]);
+    const moved = rows.map((row) => ({ ...row, rooms: 6 }));
+    expectWithin(0.05, answers[0][5], mean(model.predictMany(moved)));
+    expectWithin(0.1, spreads[0][5], mean(moved.map((row) => model.spread(row))));
+  });
+
+  it('scores the training table by held-out answers only', () => {
+    const { source, scores, points, coverage } = plain.accuracy;
+    expect([source, scores.rows, coverage]).toEqual(['held-out', 500, undefined]);
+    expectWithin(0.05, scores.rmse, model.info.estimate.rmse);
+    expect(scores.rmse).toBeGreaterThan(1.05 * evaluate(model, rows).rmse);
+    expect(points[0].map(({ actual }) => actual)).toEqual(rows.map(({ price }) => price));
+    expect(plain.curve.whole).toEqual({ difference: 0, bytes: 4 * model.info.parameters });
+  });
+
+  it('finds the held-out rows again after saving, and through a CSV file', async () => {
+    const again = await explain(load(model.save()), parseCsv(toCsv(rows)));
+    expect(again.accuracy).toEqual(plain.accuracy);
+  });
+
+  it.each([
+    ['in another order', rows.toReversed()],
+    ['in part', rows.slice(1)],
+    ['without targets', rows.map(({ price, ...row }) => row)],
+  ])('gives no accuracy for the training rows %s', async (_, data) => {
+    const { accuracy, columns } = await explain(model, data);
+    expect([accuracy, columns[0].name]).toEqual([undefined, 'area']);
+  });
+
+  it('measures errors on test rows, and chooses nothing by them', () => {
+    const { source, scores, coverage, decomposition } = tested.accuracy;
+    expect([source, scores]).toEqual(['test', evaluate(model, test)]);
+    const isInside = ({ low, high }, row) => Number(low <= test[row].price && test[row].price <= high);
+    expect(coverage).toEqual([mean(model.intervalMany(test).map(isInside))]);
+    expectWithin(1e-6, decomposition[0].bias, scores.rmse ** 2);
+    expectWithin(1e-4, decomposition[0].variance, mean(test.map((row) => model.spread(row) ** 2)));
+    const { whole, meanMember, enough } = tested.curve;
+    expectWithin(1e-6, whole.loss, scores.rmse);
+    expectWithin(0.01, meanMember.loss, Math.sqrt(decomposition[0].bias + decomposition[0].variance));
+    expect([enough, tested.clusters, tested.columns]).toEqual([plain.curve.enough, plain.clusters, plain.columns]);
+  });
+
+  it('reaches the whole ensemble when every net is a cluster, and keeps distances on the plane', async () => {
+    const three = await train(rows, { target: 'price', nets: 3, ...quick });
+    const { curve, clusters } = await explain(three, rows, { clusters: 3 });
+    expect(curve.choices.map(({ bytes }) => (3 * bytes) / curve.whole.bytes)).toEqual([1, 2, 3]);
+    expect(curve.choices[2].difference).toBeLessThan(1e-4 * curve.choices[0].difference);
+    // Three points lie in a plane, so their variance there is all of the members' variance.
+    expectWithin(1e-4, sum(clusters.explained), 1);
+    const variance = mean(clusters.members.map(({ position: [x, y] }) => x * x + y * y));
+    expectWithin(1e-3, variance, mean(rows.map((row) => three.spread(row) ** 2)));
+  });
+
+  it("does not read a compressed model's nets as members", async () => {
+    const small = await compress(model, rows, { nets: 2, probes: 500 });
+    const { clusters, curve, accuracy, columns } = await explain(small, rows);
+    expect([clusters, curve, accuracy]).toEqual([undefined, undefined, undefined]);
+    expect(columns[0].profile.spreads[0][0]).toBeGreaterThan(0);
+    expect((await explain(small, rows, { test })).accuracy.decomposition).toBeUndefined();
+    await expect(explain(small, rows, { clusters: 2 })).rejects.toMatchObject({ code: 'bad-option' });
+  });
+
+  it.each([
+    ['bad-data', /trained on/, rows, { test: rows }],
+    ['bad-data', /no row with a target/, rows, { test: [{ ...rows[0], price: null }] }],
+    ['bad-data', /no rows/, [], {}],
+    ['missing-column', /area/, [{ rooms: 1 }], {}],
+    ['bad-option', /from 1 to 8/, rows, { clusters: 9 }],
+    ['aborted', /stopped/, rows, { signal: AbortSignal.abort() }],
+  ])('refuses with %s: %s', async (code, message, data, options) => {
+    await expect(explain(model, data, options)).rejects.toMatchObject({
+      code,
+      message: expect.stringMatching(message),
+    });
+  });
+});
+
+it.each([
+  ['bootstrap samples', { resample: 'bootstrap', seed: 9 }],
+  ['folds by a column', { holdOutBy: 'street' }],
+  ['folds of time', { holdOutBy: 'sold' }],
+])('finds the held-out rows of %s', async (_, options) => {
+  const rows = houses(300).map(({ rent, band, ...row }, index) => ({
+    ...row,
+    price: index % 50 ? row.price : null,
+    street: `street ${index % 40}`,
+    sold: new Date(Date.UTC(2020, 0, index)),
+  }));
+  const model = await train(rows, { target: 'price', nets: 8, earlyStopping: false, ...quick, ...options });
+  const { scores } = (await explain(model, rows)).accuracy;
+  expect(scores.rows).toBe(model.info.estimate.rows);
+  expectWithin(0.03, scores.rmse, model.info.estimate.rmse);
+});
+
+describe('a model of classes', () => {
+  const all = publicTable('penguins');
+  const [rows, test] = [0, 1].map((half) => all.filter((_, row) => row % 2 === half));
+  let [model, explanation] = [];
+  beforeAll(async () => {
+    model = await train(rows, { target: 'Species', ...quick });
+    explanation = await explain(model, rows, { test });
+  });
+
+  it("gives the finite difference of each class's probability", () => {
+    explanation.outputs.forEach((wanted, output) => {
+      const answer = (row) => model.probabilities(row).find(({ label }) => label === wanted).probability;
+      const expected = finiteDifference(rows, 'Beak Length (mm)', answer);
+      expectWithin(0.03, columnOf(explanation, 'Beak Length (mm)').slopes[output], expected);
+    });
+  });
+
+  it('counts what each class was taken for, and how sure the model was', () => {
+    const { confusion, reliability, scores } = explanation.accuracy;
+    const { labels } = model.info;
+    expect(sum(confusion.map((cell) => cell.rows))).toBe(test.length);
+    for (const { actual, predicted, rows: count } of confusion) {
+      const alike = test.filter((row) => row.Species === labels[actual] && model.predict(row) === labels[predicted]);
+      expect(alike).toHaveLength(count);
+    }
+    const overall = (key) => sum(reliability.map((bin) => bin[key] * bin.rows)) / test.length;
+    expect(overall('correct')).toBeCloseTo(1 - scores.error, 10);
+    expect(overall('confidence')).toBeCloseTo(mean(test.map((row) => model.probabilities(row)[0].probability)), 10);
+  });
+});
+
+describe('planted groups', () => {
+  const SLOPES = [
+    [2, 0],
+    [-2, 1],
+    [0, -2],
+    [2, 2],
+  ];
+  const kindOf = (name) => Number(name.split(' ')[1]) % SLOPES.length;
+  /** With `size`, a shop's columns and sales grow alike, so its slopes stay. */
+  const tableOf = (size, seed = 1) =>
+    shops(32, 80, seed, SLOPES).map(({ shop, a, b, sales }) => {
+      const factor = size(Number(shop.split(' ')[1]));
+      return { shop, a: factor * a, b: factor * b, sales: factor * sales, longitude: 10 * kindOf(shop), note: 'x' };
+    });
+
+  it.each([
+    ['as trained', () => 1, false],
+    ['once compressed', () => 1, true],
+    ['of very different sizes', (shop) => 10 ** (shop % 3), false],
+  ])('are recovered with their slopes, %s', async (_, size, isCompressed) => {
+    const rows = tableOf(size);
+    let model = await train(rows, { target: 'sales', group: 'shop', ignore: 'longitude', nets: 4 });
+    if (isCompressed) model = await compress(model, rows, { nets: 4 });
+    const explanation = await explain(model, rows, { test: tableOf(size, 2) });
+    const { members, centres } = explanation.clusters;
+    expect(centres).toHaveLength(4);
+    SLOPES.forEach((slopes, kind) => {
+      const found = new Set(members.filter(({ name }) => kindOf(name) === kind).map(({ cluster }) => cluster));
+      expect(found.size).toBe(1);
+      const [cluster] = found;
+      for (const [place, name] of ['a', 'b'].entries())
+        expect(Math.abs(columnOf(explanation, name).clusters[cluster].slopes[0] - slopes[place])).toBeLessThan(0.25);
+    });
+    expect(explanation.groupMeans[0]).toEqual({
+      name: 'longitude',
+      means: members.map(({ name }) => 10 * kindOf(name)),
+    });
+    if (isCompressed) expect(members.map(({ cluster }) => cluster)).toEqual(memberships(model).map((m) => m.cluster));
+    else {
+      const { choices, whole } = explanation.curve;
+      expect(choices[0].loss).toBeGreaterThan(3 * whole.loss);
+      expect(choices[3].loss).toBeLessThan(1.15 * whole.loss);
+    }
+  });
+});
+
+it.each([
+  ['one net and nothing held out', { target: 'price', nets: 1, resample: 'none' }],
+  ['several targets', { target: ['price', 'rent'], nets: 3 }],
+  ['a constant target', { target: 'same', nets: 3 }],
+  ['votes', { target: 'band', nets: 3, combine: 'vote' }],
+  ['boosted nets', { target: 'band', method: 'adaboost', nets: 3 }],
+  ['classes in groups', { target: 'band', group: 'city', nets: 2 }],
+  ['a shared layer', { target: 'price', group: 'city', method: 'shared' }],
+])('gives only finite numbers for %s, even from one row', async (_, options) => {
+  const [rows, test] = times(2, (seed) => houses(80, seed).map((row) => ({ ...row, same: 7 })));
+  const model = await train(rows, { epochs: 10, ...options });
+  for (const data of [rows, [{ ...rows[0], age: null }]]) {
+    const faults = [];
+    JSON.stringify(await explain(model, data, { test }), (key, value) => {
+      if (typeof value === 'number' && !Number.isFinite(value)) faults.push(key);
+      return value;
+    });
+    expect(faults).toEqual([]);
+  }
+});

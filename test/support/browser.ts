@@ -1,0 +1,26 @@
+// A real Chromium for the tests in test/system/: the one that CHROMIUM names, or else the first on the PATH.
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
+
+export function launchBrowser(): Promise<Browser> {
+  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
+  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  if (!executablePath) throw new Error('these tests need Chromium: install it, or set CHROMIUM to its path');
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+}
+
+/** A page that records every address it asks for, and every error and dialog it raises. */
+export async function watchedPage(browser: Browser, options: BrowserContextOptions = {}) {
+  const page = await browser.newPage(options);
+  const requests: string[] = [];
+  const faults: string[] = [];
+  page.context().on('request', (request) => requests.push(request.url()));
+  page.on('pageerror', (error) => faults.push(error.message));
+  page.on('console', (message) => ['error', 'warning'].includes(message.type()) && faults.push(message.text()));
+  page.on('dialog', (dialog) => {
+    faults.push(`dialog: ${dialog.message()}`);
+    return dialog.dismiss();
+  });
+  return { page, requests, faults };
+}
