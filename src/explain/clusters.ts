@@ -19,7 +19,7 @@ import type { Clusters, Curve } from './types.js';
 export const MOST_CLUSTERS = 8;
 /** Members × outputs on which members are compared. */
 const COMPARED_OUTPUTS = 32_000;
-/** A cluster of groups is worth showing if it removes this share of the groups' variance. */
+/** A cluster of groups is worth showing if it removes this share of the groups' variance, or half of what was left. */
 const WORTHWHILE = 0.08;
 const USUAL_CLUSTERS = 3;
 
@@ -62,8 +62,12 @@ function* annealings({ shares, areGroups }: Members, outputs: Matrix, random: Ra
 
 /** The last that was a clear gain on the one before. */
 function atElbow(found: readonly Annealing[]): Annealing {
-  const isGain = ({ remainder }: Annealing, index: number): boolean =>
-    index <= 1 || found[index - 1].remainder - remainder >= WORTHWHILE * found[0].remainder;
+  const isGain = ({ remainder, memberships }: Annealing, index: number): boolean => {
+    if (index <= 1) return true;
+    const gain = found[index - 1].remainder - remainder;
+    // Where clusters have a member or two each, any split is a gain.
+    return 2 * memberships.rows <= memberships.columns && gain >= Math.min(WORTHWHILE * found[0].remainder, remainder);
+  };
   return found[found.findLastIndex(isGain)];
 }
 

@@ -20,7 +20,7 @@ export interface SizeChart {
 }
 
 const DASH: Plot.SymbolImplementation = {
-  draw(path) {
+  draw(path: CanvasPath) {
     path.moveTo(-7, 0);
     path.lineTo(7, 0);
   },
