@@ -117,7 +117,8 @@ function cycleFields(cell: number, days: Float64Array, [first, last]: [number, n
       times(bins + 1, (edge) => (edge * period) / bins),
       sample,
     );
-  const stepEachDay = (sample: Float64Array): Input[] => times(6, (day) => centredRamp(day + 0.9999, day + 1, sample));
+  const stepEachDay = (sample: Float64Array): Input[] =>
+    times(6, (day) => centredRamp(day + 0.9998, day + 0.9999, sample));
   return [...cycle(YEAR, evenly(YEAR, 12)), ...cycle(7, stepEachDay), ...cycle(1, evenly(1, 12))];
 }
 

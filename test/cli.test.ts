@@ -1,0 +1,189 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { evaluate, load, parseCsv, train } from 'nonet';
+import Papa from 'papaparse';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { workspace } from './support/cli.js';
+import { generator, houses, shops, times, toCsv } from './support/tables.js';
+
+const { nonet, write, read, path, folder } = workspace();
+const rows = houses(120).map(({ rent, band, ...row }) => row);
+const parsed = ({ stdout }) => Papa.parse(stdout.trim(), { header: true }).data;
+let trained = null;
+
+beforeAll(() => {
+  write('houses.csv', toCsv(rows));
+  trained = nonet(
+    'train houses.csv --target price --nets 4 --hidden 8,4 --no-early-stopping --epochs 100 --out houses.nonet',
+  );
+});
+
+it('trains the model that the library does, and says what it understood', async () => {
+  const model = await train(rows, { target: 'price', nets: 4, hidden: [8, 4], earlyStopping: false, epochs: 100 });
+  expect(Buffer.compare(read('houses.nonet'), model.save())).toBe(0);
+  expect([trained.status, trained.stderr]).toEqual([0, '']);
+  for (const part of [
+    /Predicts price: regression/,
+    /city +category +3 levels/,
+    /this model +\d/,
+    /a constant guess +\d/,
+  ])
+    expect(trained.stdout).toMatch(part);
+  expect(JSON.parse(nonet('inspect houses.nonet --json').stdout)).toEqual(model.info);
+  expect(JSON.parse(nonet('evaluate - houses.csv --json', read('houses.nonet')).stdout)).toEqual(evaluate(model, rows));
+});
+
+it('never overwrites a file that it was not told to', () => {
+  const before = read('houses.nonet');
+  expect(nonet('train houses.csv --target price --nets 1 --epochs 1').stdout).toMatch(/Saved houses-2.nonet/);
+  expect(read('houses.nonet')).toEqual(before);
+});
+
+it('compresses, and predicts CSV with intervals and kept columns', () => {
+  expect(nonet('compress houses.nonet houses.csv --nets 2 --probes 500 -o small.nonet').stdout).toMatch(
+    /Compressed 4 nets to 2/,
+  );
+  const fresh = [
+    { id: '007', ...rows[0] },
+    { id: '=1+1', ...rows[1], city: 'Hull' },
+    { id: '-1.50', ...rows[2], city: 'Hull' },
+  ];
+  const result = nonet('predict small.nonet - --interval 0.8 --keep id', toCsv(fresh));
+  const model = load(read('small.nonet'));
+  expect(parsed(result).map(({ id, ...numbers }) => [id, ...Object.values(numbers).map(Number)])).toEqual(
+    fresh.map((row, index) => [
+      ['007', "'=1+1", '-1.50'][index],
+      model.predict(row),
+      ...Object.values(model.interval(row, 0.8)),
+    ]),
+  );
+  expect([result.stdout.split('\n')[0], result.stderr]).toEqual([
+    'id,prediction,low,high',
+    'Column "city" has "Hull", which training never saw.\n',
+  ]);
+});
+
+it('writes labels that a spreadsheet would run as text', () => {
+  write('labels.csv', toCsv(times(40, (x) => ({ x, y: ['@risk', '-5', '+cmd', '-x'][Math.floor(x / 10)] }))));
+  nonet('train labels.csv --target y --nets 2 -o labels.nonet');
+  const answers = parsed(nonet('predict labels.nonet - --probabilities', 'x\n4\n15\n25\n36'));
+  expect(answers.map(({ prediction }) => prediction)).toEqual(["'@risk", '-5', "'+cmd", "'-x"]);
+  expect(Number(answers[0]['probability_@risk'])).toBeGreaterThan(0.5);
+});
+
+describe('files as people save them', () => {
+  const { uniform } = generator();
+  const clean = times(60, (row) => ({
+    day: new Date(Date.UTC(2021, 0, 3 * row)),
+    town: ['Köln', 'Bonn €'][row % 2],
+    size: Math.round(3e5 * uniform()) / 100,
+    y: row / 4,
+  }));
+  const csv = (day, number, options = {}) =>
+    toCsv(
+      clean.map((row) => ({ ...row, day: day(row.day), size: number(row.size), y: number(row.y) })),
+      options,
+    );
+  const iso = (day) => day.toISOString().slice(0, 10);
+  const german = csv(
+    (day) => day.toLocaleDateString('de', { timeZone: 'UTC' }),
+    (value) => value.toLocaleString('de'),
+    { delimiter: ';', newline: '\r\n' },
+  );
+  const answersFor = (name, flags = '') => {
+    nonet(`train ${name} --target y --nets 2 --epochs 20 -o ${name}.nonet${flags}`);
+    return [nonet(`predict ${name}.nonet clean.csv`).stdout, nonet(`predict clean.csv.nonet ${name}${flags}`).stdout];
+  };
+  let expected = null;
+  beforeAll(() => {
+    write('clean.csv', csv(iso, String));
+    expected = answersFor('clean.csv');
+    expect(expected[0].split('\n')).toHaveLength(62);
+  });
+
+  it.each([
+    ['german.csv', `\uFEFFVerkauf 2021;;;\r\n;;;\r\n${german}\r\n;;;\r\n`, ''],
+    [
+      'american.tsv',
+      csv(
+        (day) => day.toLocaleDateString('en', { timeZone: 'UTC' }),
+        (value) => ` ${value.toLocaleString('en')} `,
+        { delimiter: '\t' },
+      ).toUpperCase(),
+      '',
+    ],
+    ['windows.csv', Buffer.from(german.replaceAll('€', '\x80'), 'latin1'), ' --encoding windows-1252'],
+    ['unicode.txt', Buffer.from(`\uFEFF${german}`, 'utf16le'), ' --encoding utf-16le'],
+  ])('%s gives the clean answers, to train on and to predict', (name, contents, flags) => {
+    write(name, contents);
+    expect(answersFor(name, flags)).toEqual(expected);
+  });
+});
+
+describe('a mistake gets one line, a status, and leaves the output alone', () => {
+  beforeAll(() => {
+    write('ragged.csv', `${toCsv(rows)}\n1,2,York\n`);
+    write('stray.csv', toCsv([...times(50, () => rows).flat(), { ...rows[0], area: 'large' }]));
+    write('latin.csv', Buffer.from('x,y\nKöln,1\n', 'latin1'));
+    write('cut.nonet', read('houses.nonet').subarray(0, 2000));
+  });
+
+  it.each([
+    ['train absent.csv --target price', 1, /cannot read absent.csv: no such file/],
+    ['train . --target price', 1, /cannot read \.: /],
+    ['train houses.csv --target cost', 1, /no column "cost"; it has "rooms"/],
+    ['train ragged.csv --target price', 1, /ragged.csv: line 122 has 3 cells/],
+    ['train latin.csv --target y', 1, /not utf-8 text: give its --encoding/],
+    ['train houses.csv --target price --rate 1e6', 1, /training diverged/],
+    ['train houses.csv', 2, /--target is required/],
+    ['train houses.csv --target price --nets many', 2, /--nets must be a whole number/],
+    ['train houses.csv --target price --net 3', 2, /unknown option '--net'/],
+    ['train houses.csv --target price --encoding klingon', 2, /--encoding "klingon"/],
+    ['compress cut.nonet houses.csv', 1, /cut.nonet: the model file is damaged: it is cut off/],
+    ['compress houses.csv houses.nonet', 1, /houses.csv: this is not a nonet model/],
+    ['predict houses.nonet stray.csv', 1, /"area" has "large" at line 6002/],
+    ['predict houses.nonet houses.csv --interval 90', 2, /--interval must be between 0 and 1/],
+    ['predict houses.nonet houses.csv --keep id', 1, /no column "id"/],
+  ])('nonet %s', (line, status, message) => {
+    write('precious', 'old');
+    const result = nonet(`${line} --out precious`);
+    expect(result.stderr).toMatch(/^nonet: .*\n$/);
+    expect(result.stderr).toMatch(message);
+    expect([result.status, result.stdout, String(read('precious'))]).toEqual([status, '', 'old']);
+    expect(readdirSync(folder).filter((name) => name.endsWith('.tmp'))).toEqual([]);
+  });
+
+  it('also when the output is an input, or cannot be written', () => {
+    expect(nonet('train houses.csv --target price --out ./houses.csv').stderr).toMatch(/would overwrite the input/);
+    expect(parseCsv(String(read('houses.csv'))).rows).toBe(120);
+    expect(nonet('train houses.csv --target price --out absent/a.nonet').stderr).toMatch(
+      /cannot write absent\/a.nonet/,
+    );
+    expect(existsSync(path('absent'))).toBe(false);
+  });
+});
+
+it.each([
+  ['no header', '0,0,0\n0,0,0.1\n5,5,5\n5,5.1,5\n', '', '0'],
+  ['names', 'model;a;b;c\nm0;0;0;0\nm1;0;0;0,1\nm2;5;5;5\nm3;5;5,1;5\n', '', 'm0'],
+  ['a counting header and index', ',0,1,2\n0,0,0,0\n1,0,0,0.1\n2,5,5,5\n3,5,5.1,5\n', '', '0'],
+  ['a column for each member', 'p,q,r,s\n0,0,5,5\n0,0,5,5.1\n0,0.1,5,5\n', ' --transpose', 'p'],
+])('clusters a file of predictions with %s', (_, text, flags, first) => {
+  const { members, weights, centres } = JSON.parse(nonet(`cluster - --clusters 2 --json${flags}`, text).stdout);
+  expect([members.length, members[0], weights]).toEqual([4, first, [0.5, 0.5]]);
+  expect(centres.sort()).toEqual(
+    [
+      [0, 0, 0.05],
+      [5, 5.05, 5],
+    ].map((centre) => centre.map((value) => expect.closeTo(value, 5))),
+  );
+});
+
+it('lists and places groups', () => {
+  const all = shops(7, 30);
+  write('shops.csv', toCsv(all.slice(0, 180)));
+  nonet('train shops.csv --target sales --group shop -o shops.nonet');
+  nonet('compress shops.nonet shops.csv --nets 3 -o kinds.nonet');
+  expect(nonet('place kinds.nonet - -o more.nonet', toCsv(all.slice(180, 185))).stdout).toMatch(/Placed 1 new group\./);
+  const clusters = parsed(nonet('groups more.nonet')).map(({ cluster }) => cluster);
+  expect([new Set(clusters).size, clusters.slice(3)]).toEqual([3, clusters.slice(0, 4)]);
+});

@@ -1,0 +1,185 @@
+import { compress, evaluate, memberships, placeGroups, train } from 'nonet';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { readModelFile } from '../src/model/file.js';
+import { houses, mean, shops, sum, times } from './support/tables.js';
+
+const rmsOf = (values) => Math.sqrt(mean(values.map((value) => value ** 2)));
+
+describe('a default ensemble', () => {
+  const [training, test] = [houses(400, 1), houses(1000, 2)];
+  const unlabelled = training.map(({ rooms, area, city, age }) => ({ rooms, area, city, age }));
+  let ensemble = null;
+  beforeAll(async () => {
+    ensemble = await train(training, { target: 'price', ignore: ['rent', 'band'] });
+  });
+  const gapOf = (model) =>
+    rmsOf(test.map((row) => model.predict(row) - ensemble.predict(row))) ** 2 /
+    rmsOf(test.map((row) => ensemble.spread(row))) ** 2;
+
+  it('keeps its accuracy, spread and intervals in three nets, from rows without labels', async () => {
+    const small = await compress(ensemble, unlabelled, { nets: 3 });
+    expect(small.info).toMatchObject({ nets: 3, estimate: ensemble.info.estimate, compression: { fromNets: 16 } });
+    expect(evaluate(small, test).rmse / evaluate(ensemble, test).rmse).toBeLessThan(1.015);
+    expect(gapOf(small)).toBeLessThan(0.05);
+    expect(Math.abs(Math.log(small.info.compression.gap / gapOf(small)))).toBeLessThan(Math.log(2));
+
+    const [a, b] = [small, ensemble].map((model) => test.map((row) => model.spread(row)));
+    const [x, y] = [a, b].map((values) => values.map((value) => value - mean(values)));
+    expect(mean(x.map((value, row) => value * y[row])) / rmsOf(x) / rmsOf(y)).toBeGreaterThan(0.85);
+    expect(mean(a) / mean(b)).toBeCloseTo(1, 0.7);
+    const covered = small
+      .intervalMany(test)
+      .map(({ low, high }, row) => Number(low <= test[row].price && test[row].price <= high));
+    expect(mean(covered)).toBeCloseTo(0.9, 1);
+  });
+
+  it('picks the fewest faithful nets, takes a smaller shape, and can be compressed again', async () => {
+    const one = await compress(ensemble, unlabelled);
+    expect(one.info.nets).toBe(1);
+    const tiny = await compress(one, unlabelled, { hidden: [16, 8] });
+    expect(readModelFile(tiny.save()).formula.nets.map(({ sizes }) => sizes.slice(1))).toEqual([[16, 8, 1]]);
+    expect([tiny.info.compression.fromNets, tiny.spread(test[0])]).toEqual([16, one.spread(test[0])]);
+    expect(gapOf(tiny)).toBeLessThan(0.15);
+    expect((await compress(ensemble, unlabelled, { hidden: [2], probes: 2000 })).info.nets).toBeGreaterThan(1);
+  });
+
+  it('selects members as they are: by labels if the rows have them, else by closeness to the ensemble', async () => {
+    const options = { nets: 3, method: 'select', probes: 0 };
+    const [byLabels, byCloseness] = await Promise.all(
+      [training, unlabelled].map((rows) => compress(ensemble, rows, options)),
+    );
+    const members = readModelFile(ensemble.save()).formula.nets;
+    for (const net of readModelFile(byLabels.save()).formula.nets) expect(members).toContainEqual(net);
+    expect(evaluate(byLabels, training).rmse).toBeLessThan(evaluate(byCloseness, training).rmse);
+    expect(gapOf(byCloseness)).toBeLessThan(gapOf(byLabels));
+  });
+
+  it.each([
+    [{ nets: 17 }, /has only 16/],
+    [{ method: 'select', hidden: [4] }, /hidden cannot be used/],
+    [{ method: 'kmeans', retrain: 'per-beta' }, /retrain cannot be used/],
+    [{ distance: 'cross-entropy' }, /distance cannot be used/],
+    [{ recluster: 2 }, /recluster cannot be used/],
+    [{ epochs: 2 }, /no option "epochs"/],
+  ])('refuses %j', async (options, message) => {
+    await expect(compress(ensemble, unlabelled, options)).rejects.toThrow(message);
+  });
+});
+
+describe.each(['price', 'band'])("the paper's ensemble for %s", (target) => {
+  const rows = houses(200);
+  let ensemble = null;
+  beforeAll(async () => {
+    const ignore = ['price', 'rent', 'band'].filter((name) => name !== target);
+    ensemble = await train(rows, {
+      target,
+      ignore,
+      nets: 20,
+      hidden: [5],
+      activation: 'tanh',
+      optimizer: 'cg',
+      resample: 'bootstrap',
+      encode: 'standard',
+    });
+  });
+
+  it.each([
+    { retrain: 'after' },
+    { retrain: 'after', recluster: 2, assignment: 'hard' },
+    { retrain: 'after', method: 'kmeans' },
+    { retrain: 'per-cluster', distance: target === 'band' ? 'cross-entropy' : 'squared' },
+    { retrain: 'per-beta' },
+    { retrain: 'parameters' },
+  ])('is followed far more closely than by a member, with %j', async (options) => {
+    const { info } = await compress(ensemble, rows, { nets: 3, probes: 1000, ...options });
+    expect(info.nets).toBe(3);
+    expect(info.compression.gap).toBeLessThan(0.2);
+  });
+});
+
+describe('groups', () => {
+  const all = shops(36, 40);
+  const isTraining = (row) => row % 40 < 20 && row < 30 * 40;
+  const training = all.filter((_, row) => isTraining(row));
+  const test = all.filter((_, row) => !isTraining(row) && row < 30 * 40);
+  const kindsOf = (model) =>
+    memberships(model).map(({ group, cluster }) => [Number(group.slice(5)) % 3, cluster].join());
+  const models = {};
+  beforeAll(async () => {
+    models.each = await train(training, { target: 'sales', group: 'shop' });
+    models.few = await compress(models.each, training);
+  });
+
+  it('become one net for each planted kind, which beats their own nets and the shared layer', async () => {
+    expect([models.each.info.nets, models.few.info.nets, new Set(kindsOf(models.few)).size]).toEqual([300, 3, 3]);
+    const shared = await train(training, { target: 'sales', group: 'shop', method: 'shared' });
+    const [few, each, rival] = [models.few, models.each, shared].map((model) => evaluate(model, test).rmse);
+    expect(few).toBeLessThan(Math.min(0.54, each, rival));
+    expect(rival).toBeLessThan(0.7);
+    expect(
+      readModelFile(models.few.save())
+        .formula.mixtures.slice(1)
+        .map(({ nets }) => nets.length),
+    ).toEqual(times(30, () => 1));
+  });
+
+  it.each([{}, { assignment: 'hard' }, { method: 'kmeans' }])(
+    'need no labels for equation 10, with %j',
+    async (options) => {
+      const model = await compress(
+        models.each,
+        training.map(({ sales, ...row }) => row),
+        { nets: 3, retrain: 'after', ...options },
+      );
+      expect(new Set(kindsOf(model)).size).toBe(3);
+      for (const { weights } of memberships(model)) expect(sum(weights)).toBeCloseTo(1, 5);
+    },
+  );
+
+  it('answer an unseen group with the overall weights, and place it from five rows', () => {
+    const row = { a: 1, b: 0.5 };
+    expect(models.few.predict({ ...row, shop: 'new' })).toBeCloseTo(
+      mean(times(30, (shop) => models.few.predict({ ...row, shop: `shop ${shop}` }))),
+      3,
+    );
+    const [five, rest] = [true, false].map((first) =>
+      all.slice(30 * 40).filter((_, place) => place % 40 < 5 === first),
+    );
+    const placed = placeGroups(models.few, [...five, ...training]);
+    expect([memberships(placed).length, new Set(kindsOf(placed)).size]).toEqual([36, 3]);
+    expect(evaluate(placed, rest).rmse).toBeLessThan(0.6);
+    expect(placed.predictMany(test)).toEqual(models.few.predictMany(test));
+    expect(() => placeGroups(models.each, five)).toThrow(/then compressed/);
+  });
+
+  it('on very different scales are each standardised, with intervals to match', async () => {
+    const scaled = shops(30, 100).map(({ shop, a, b, sales }) => {
+      const scale = 10 ** (Number(shop.slice(5)) % 5);
+      return { shop, a: scale * (5 + a), b, sales: scale * (20 + sales), scale };
+    });
+    const [front, back] = [0, 1].map((half) => scaled.filter((_, row) => row % 2 === half));
+    const model = await compress(await train(front, { target: 'sales', group: 'shop', ignore: ['scale'] }), front, {
+      nets: 3,
+    });
+    for (const scale of [1, 10_000]) {
+      const rows = back.filter((row) => row.scale === scale);
+      expect(evaluate(model, rows).rmse / scale).toBeLessThan(0.62);
+      expect(
+        mean(
+          model
+            .intervalMany(rows)
+            .map(({ low, high }, row) => Number(low <= rows[row].sales && rows[row].sales <= high)),
+        ),
+      ).toBeCloseTo(0.9, 0.8);
+    }
+  });
+
+  it('may be of one row, or more than can be clustered at once', async () => {
+    const rows = [...shops(450, 12), { shop: 'tiny', a: 0, b: 1, sales: 1 }];
+    const model = await compress(await train(rows, { target: 'sales', group: 'shop' }), rows, {
+      nets: 3,
+      retrain: 'after',
+    });
+    expect(new Set(kindsOf(model).slice(0, 450)).size).toBe(3);
+  });
+});

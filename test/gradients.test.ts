@@ -1,0 +1,163 @@
+import { describe, expect, it } from 'vitest';
+import { indices } from '../src/core/arrays.js';
+import { inputCount } from '../src/core/encoder.js';
+import { placeLookupPlan } from '../src/core/lookup-plan.js';
+import { layersOf, weightCount } from '../src/core/net.js';
+import { Team } from '../src/core/team.js';
+import { finish } from '../src/core/work.js';
+import { Workbench } from '../src/core/workbench.js';
+import { targetEncoder } from '../src/methods/problem.js';
+import { lbfgsSettings } from '../src/methods/settings.js';
+import { lossAndGradient } from '../src/net/full-batch.js';
+import { fitJob } from '../src/net/trainer.js';
+import { fieldsOf, linearField } from '../src/table/fit-encoder.js';
+import { encode, forward, HEADS, lossOf, mix } from './support/reference.js';
+import { generator, mean, sum, times } from './support/tables.js';
+
+const { normal, uniform, pick } = generator();
+const column = (rows, make) => Float64Array.from({ length: rows }, make);
+
+/** Bins, gaps, a date's cycles, and a category with unknown levels and levels that have no input. */
+function richInputs(rows) {
+  const makers = [
+    normal,
+    () => (uniform() < 0.1 ? Number.NaN : Math.exp(normal())),
+    () => Math.floor(1000 * uniform()),
+    () => pick([0, 1, 2, 3, 4]),
+  ];
+  const infos = [
+    { type: 'number', range: [0, 1] },
+    { type: 'number', range: [0, 1] },
+    { type: 'date', range: [0, 1000] },
+    { type: 'category', levels: [...'abcdef'] },
+  ];
+  const encoder = infos.flatMap((info, cell) => fieldsOf(cell, info, column(200, makers[cell]), 'auto'));
+  makers[3] = () => pick([0, 1, 2, 3, 4, 5, -1, Number.NaN]);
+  return { encoder, cells: makers.map((make) => column(rows, make)) };
+}
+
+const plainInputs = (rows, count = 3) => ({
+  encoder: times(count, (cell) => linearField(cell)),
+  cells: times(count, () => column(rows, normal)),
+});
+
+function checkGradient({ inputs, hiddens, activation, head = 'identity', outputs = 2, lambda = 0, l2 = 0 }) {
+  const rows = inputs.cells[0].length;
+  const nets = hiddens.map((hidden) => {
+    const sizes = [inputCount(inputs.encoder), ...hidden, outputs];
+    return { sizes, activation, weights: Float32Array.from(times(weightCount(sizes), () => 0.3 * normal())) };
+  });
+  const shares = nets.length > 1 ? [0.5, 0.3, 0.2] : [1];
+  const targets = times(rows, () => HEADS[head](times(outputs, normal)));
+  const weights = Float32Array.from(times(rows, () => 2 * uniform()));
+  const examples = {
+    inputs,
+    weights,
+    targets: {
+      encoder: targetEncoder(false, outputs),
+      cells: times(outputs, (output) => column(rows, (_, row) => targets[row][output])),
+    },
+  };
+
+  const workbench = new Workbench();
+  const address = workbench.place(examples);
+  const team = new Team(workbench.heap, nets, shares, head, lambda, inputs.encoder);
+  const loss = finish(lossAndGradient(team, team.feed(address, indices(rows), true), l2, 0));
+
+  const exact = nets.map((net) => ({ ...net, weights: [...net.weights] }));
+  const encoded = times(rows, (row) =>
+    encode(
+      inputs.encoder,
+      inputs.cells.map((values) => values[row]),
+    ),
+  );
+  const squaresOf = (net) =>
+    sum(
+      layersOf(net.sizes).flatMap(({ start, end, units }) =>
+        net.weights.slice(start, end - units).map((weight) => weight ** 2),
+      ),
+    );
+  const reference = () => {
+    const losses = encoded.map((x, row) => {
+      const each = exact.map((net) => HEADS[head](forward(net, x)));
+      const own = sum(each.map((values, net) => shares[net] * lossOf(head, values, targets[row])));
+      return weights[row] * ((1 - lambda) * own + lambda * lossOf(head, mix(each, shares), targets[row]));
+    });
+    return mean(losses) + (l2 / 2) * sum(exact.map((net, index) => shares[index] * squaresOf(net)));
+  };
+  expect(loss / reference()).toBeCloseTo(1, 4);
+
+  const gradient = team.gradient();
+  let offset = 0;
+  for (const net of exact) {
+    const stride = net.weights.length < 100 ? 1 : 2 * Math.floor(net.weights.length / 160) + 1;
+    for (let index = net.weights.length - 1; index >= 0; index -= stride) {
+      const [above, below] = [1e-6, -2e-6].map((step) => {
+        net.weights[index] += step;
+        return reference();
+      });
+      net.weights[index] += 1e-6;
+      expect(Math.abs(gradient[offset + index] - (above - below) / 2e-6)).toBeLessThan(3e-5 * (1 + loss));
+    }
+    offset += 4 * Math.ceil(net.weights.length / 4);
+  }
+}
+
+describe('gradients match finite differences', () => {
+  const cases = ['relu', 'tanh', 'sigmoid'].flatMap((activation) =>
+    Object.keys(HEADS).map((head) => ({ activation, head })),
+  );
+  it.each(cases)('with $activation units and a $head head', (options) => {
+    checkGradient({ ...options, inputs: plainInputs(13), hiddens: [[5, 3]], outputs: 3, l2: 0.1 });
+  });
+
+  it.each([[[]], [[1]], [[4, 2, 7]]])('with hidden layers %j', (hidden) => {
+    checkGradient({ inputs: plainInputs(9, 5), hiddens: [hidden], activation: 'tanh', outputs: 1 });
+  });
+
+  it.each([1, 3, 4, 143, 144, 145, 290])('on %i rows', (rows) => {
+    checkGradient({ inputs: plainInputs(rows), hiddens: [[3]], activation: 'tanh' });
+  });
+
+  const together = [0, 0.5, 1].flatMap((lambda) => Object.keys(HEADS).map((head) => ({ lambda, head })));
+  it.each(together)('for three unlike nets together, with λ = $lambda and a $head head', (options) => {
+    checkGradient({
+      ...options,
+      inputs: plainInputs(10),
+      hiddens: [[3], [2, 2], [5]],
+      activation: 'tanh',
+      outputs: 3,
+      l2: 0.05,
+    });
+  });
+
+  it.each([[[[16]]], [[[32, 3]]], [[[48]]], [[[16], [32], [16]]], [[[5]]]])(
+    'on binned and one-hot inputs, with hidden layers %j',
+    (hiddens) => {
+      const inputs = richInputs(14);
+      const plan = placeLookupPlan(
+        new Workbench().heap,
+        inputs.encoder,
+        hiddens.map((hidden) => ({ sizes: [1, ...hidden, 1] })),
+      );
+      expect(plan !== 0).toBe(hiddens[0][0] >= 16);
+      checkGradient({ inputs, hiddens, activation: hiddens.length > 1 ? 'tanh' : 'relu', lambda: 1 });
+    },
+  );
+});
+
+it.each(['lbfgs', 'cg', 'adam'])('%s finds the least-squares line on correlated inputs', (optimizer) => {
+  const inputs = plainInputs(100, 4);
+  inputs.cells[1] = inputs.cells[1].map((value, row) => 0.3 * value + inputs.cells[0][row]);
+  const line = [1, -2, 0.5, 3, 4];
+  const y = column(100, (_, row) => line[4] + sum(inputs.cells.map((values, cell) => line[cell] * values[row])));
+  const job = {
+    nets: [{ sizes: [4, 1], activation: 'relu', weights: new Float32Array(5) }],
+    head: 'identity',
+    training: { examples: { inputs, targets: { cells: [y], encoder: targetEncoder(false, 1) } }, rows: indices(100) },
+    settings: { ...lbfgsSettings(optimizer === 'adam' ? 3000 : 30), optimizer, rate: 0.05 },
+    seed: 1,
+  };
+  const [{ weights }] = finish(fitJob(new Workbench(), job)).nets;
+  expect([...weights]).toEqual(line.map((weight) => expect.closeTo(weight, 2)));
+});

@@ -1,0 +1,102 @@
+import { readFileSync } from 'node:fs';
+import fc from 'fast-check';
+import { compress, load, NonetError, train } from 'nonet';
+import { load as loadAtRuntime } from 'nonet/runtime';
+import { beforeAll, expect, it } from 'vitest';
+import { readContainer, writeContainer } from '../src/model/safetensors.js';
+import { houses } from './support/tables.js';
+
+const rows = houses(60).map(({ rooms, city, price }) => ({ rooms, city, price }));
+let bytes: Uint8Array;
+beforeAll(async () => {
+  const ensemble = await train(rows, { target: 'price', nets: 3, hidden: [2], epochs: 100 });
+  bytes = (await compress(ensemble, rows, { nets: 2, probes: 100 })).save();
+});
+
+function codeOf(action) {
+  try {
+    action();
+  } catch (error) {
+    return error instanceof NonetError ? error.code : error;
+  }
+}
+
+/** A file with a valid checksum around whatever `change` did. */
+function forged(change) {
+  const container = readContainer(bytes);
+  const { nonet_checksum, ...metadata } = container.metadata;
+  const model = JSON.parse(metadata.nonet_model);
+  change(model, container.tensors, metadata);
+  return writeContainer({ ...container, metadata: { ...metadata, nonet_model: JSON.stringify(model) } });
+}
+
+it('loads from a Buffer, an ArrayBuffer or an unaligned view, and keeps no hold on them', () => {
+  const expected = load(bytes).predict(rows[0]);
+  const shifted = Buffer.concat([Buffer.alloc(1), bytes]).subarray(1);
+  const models = [loadAtRuntime(shifted), load(bytes.slice().buffer)];
+  shifted.fill(0);
+  expect(models.map((model) => model.predict(rows[0]))).toEqual([expected, expected]);
+});
+
+it('refuses a file cut at any length, or with any byte changed', () => {
+  const codes = new Set([codeOf(() => load(Uint8Array.of(...bytes, 0))), codeOf(() => load('houses.nonet'))]);
+  for (let at = 0; at < bytes.length; at++) {
+    codes.add(codeOf(() => load(bytes.subarray(0, at))));
+    for (const flip of at < 64 ? [1, 8, 32, 128, 255] : [1 << (at % 8)])
+      codes.add(codeOf(() => load(bytes.with(at, bytes[at] ^ flip))));
+  }
+  expect([...codes]).toEqual(['bad-model']);
+});
+
+it('says when a newer nonet made the file', () => {
+  expect(() => load(forged((_, __, metadata) => Object.assign(metadata, { nonet_version: '999' })))).toThrow(
+    /made by a newer nonet/,
+  );
+});
+
+it.each([
+  ['a weight that is not finite', (_, tensors) => tensors.get('nets.0.0.weight').values.fill(Number.NaN)],
+  ['a billion nets', (model) => Object.assign(model.stacks[0], { count: 1e9 })],
+  ['a billion nets without layers', (model) => model.stacks.push({ count: 1e9, sizes: [1], activation: 'relu' })],
+  ['an input too many', (model) => model.formula.encoder[0].inputs.push(['ramp', 0, 1, 0, 1])],
+  ['a cell out of range', (model) => Object.assign(model.formula.encoder[0], { cell: 2 })],
+  ['a net out of range', (model) => model.formula.mixtures[0].nets.fill(2)],
+])('refuses %s', (_, change) => {
+  expect(codeOf(() => load(forged(change)))).toBe('bad-model');
+});
+
+it('refuses or survives any change to the description, and never disturbs another model', () => {
+  const bystander = load(bytes);
+  const expected = bystander.predict(rows[0]);
+  const junk = fc.oneof(
+    fc.constantFrom(null, undefined, -1, 0, 1, 7, 2 ** 31, 1e300, 0.5, 'x', [], [[]], {}),
+    fc.jsonValue({ maxDepth: 1 }),
+  );
+  const property = fc.property(fc.array(fc.nat(), { minLength: 2, maxLength: 6 }), junk, (path, value) => {
+    const file = forged((model) => {
+      let holder = model;
+      for (const [depth, choice] of path.entries()) {
+        const key = Object.keys(holder)[choice % Object.keys(holder).length];
+        if (depth === path.length - 1 || Object(holder[key]) !== holder[key])
+          return Object.assign(holder, { [key]: value });
+        holder = holder[key];
+      }
+    });
+    const code = codeOf(() => {
+      const model = load(file);
+      return [model.predict(rows[0]), model.predictMany(rows), model.spread(rows[0]), model.interval(rows[0])];
+    });
+    expect(code === undefined || typeof code === 'string', String(code)).toBe(true);
+    expect(bystander.predict(rows[0])).toBe(expected);
+  });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 3000) });
+});
+
+it('opens files of format version 1 as they were saved', () => {
+  const saved = JSON.parse(readFileSync(new URL('fixtures/format-1.json', import.meta.url), 'utf8'));
+  expect(saved.length).toBeGreaterThan(2);
+  for (const { file, row, answer, spread } of saved) {
+    const model = load(Buffer.from(file, 'base64'));
+    expect([model.predict(row), model.spread(row)]).toEqual([answer, spread]);
+  }
+});

@@ -1,0 +1,51 @@
+// Plain float64 versions of what the kernels compute, written from the definitions.
+import { sum, times } from './tables.js';
+
+export const ACTIVATIONS = {
+  relu: (x) => Math.max(x, 0),
+  tanh: Math.tanh,
+  sigmoid: (x) => 1 / (1 + Math.exp(-x)),
+};
+
+export const HEADS = {
+  identity: (values) => values,
+  sigmoid: (values) => values.map(ACTIVATIONS.sigmoid),
+  softmax(values) {
+    const terms = values.map((value) => Math.exp(value - Math.max(...values)));
+    return terms.map((term) => term / sum(terms));
+  },
+};
+
+export function forward({ sizes, activation, weights }, inputs) {
+  let [values, at] = [inputs, 0];
+  sizes.slice(1).forEach((units, layer) => {
+    const incoming = [...(layer ? values.map(ACTIVATIONS[activation]) : values), 1];
+    values = times(units, (unit) => sum(incoming.map((value, input) => value * weights[at + input * units + unit])));
+    at += incoming.length * units;
+  });
+  return values;
+}
+
+export function encode(encoder, cells) {
+  return encoder.flatMap(({ cell, period, origin, scale, fill, inputs }) => {
+    const isGap = Number.isNaN(cells[cell]);
+    const u = isGap ? fill : ((period ? ((cells[cell] % period) + period) % period : cells[cell]) - origin) * scale;
+    return inputs.map(([operation, offset, slope, low, high]) => {
+      const z = Math.min(Math.max((u - offset) * slope, low), high);
+      const equals = u < 0 ? 0 : u === offset ? high : low;
+      return { ramp: z, squash: z / Math.sqrt(1 + (z * z) / 9), equals, missing: isGap ? high : low }[operation];
+    });
+  });
+}
+
+export function mix(outputs, shares) {
+  return outputs[0].map((_, output) => sum(outputs.map((values, net) => shares[net] * values[output])));
+}
+
+export function lossOf(head, outputs, targets) {
+  const each = (output, index) =>
+    head === 'softmax' ? -targets[index] * Math.log(output) : (output - targets[index]) ** 2 / 2;
+  return sum(outputs.map(each));
+}
+
+export const squaredDistance = (a, b) => sum(a.map((value, index) => (value - b[index]) ** 2));
