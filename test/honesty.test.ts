@@ -57,11 +57,14 @@ it.each([
   const { normal } = generator();
   const customers = (first, customerCount) =>
     times(customerCount, (customer) => {
-      const [age, income, taste] = [normal(), normal(), normal()];
+      const [age, income, height, tenure, visits, taste] = times(6, normal);
       return times(10, normal).map((x) => ({
         [column]: nameOf(first + customer),
         age,
         income,
+        height,
+        tenure,
+        visits,
         x,
         y: x + 0.5 * age + taste + 0.2 * normal(),
       }));

@@ -46,7 +46,7 @@ export function unitsOfGroup(
 ): Units {
   const own = (values: Float64Array, shift: number, scale: number): [number, number] => {
     const { count, mean: centre, deviation } = summarise(pick(values, rows));
-    return count < FEWEST_ROWS ? [count ? centre : shift, scale] : [centre, Math.max(deviation, scale / 1000)];
+    return count < FEWEST_ROWS ? [count ? centre : shift, scale] : [centre, deviation || scale / 1000];
   };
   const cellUnits = overall.cellUnits?.map(([shift, factor], cell): [number, number] => {
     if (shift === 0 && factor === 1) return [0, 1];
