@@ -115,7 +115,13 @@ describe('groups', () => {
     const shared = await train(training, { target: 'sales', group: 'shop', method: 'shared' });
     const [few, each, rival] = [models.few, models.each, shared].map((model) => evaluate(model, test).rmse);
     expect(few).toBeLessThan(Math.min(0.54, each, rival));
-    expect(rival).toBeLessThan(0.4 * evaluate(models.few, test.map((row) => ({ ...row, shop: 'new' }))).rmse);
+    expect(rival).toBeLessThan(
+      0.4 *
+        evaluate(
+          models.few,
+          test.map((row) => ({ ...row, shop: 'new' })),
+        ).rmse,
+    );
     expect(
       readModelFile(models.few.save())
         .formula.mixtures.slice(1)

@@ -5,9 +5,10 @@ import { freshNet } from '../net/fresh-net.js';
 import type { Job } from '../net/job.js';
 import { HeldOutPool } from './held-out.js';
 import type { Problem } from './problem.js';
-import { equalShares, type Recipe, type RecipeOptions } from './recipe.js';
-import { checkResampling, resample, type Split } from './resample.js';
+import type { Recipe, RecipeOptions } from './recipe.js';
+import { checkResampling, foldsFor, resample, type Split } from './resample.js';
 import { refuseOptions, settingsFor, sizesOf } from './settings.js';
+import { blend, SMOOTH_SHRINKING, withBins, withoutBins } from './smooth.js';
 
 export function headOf({ dataset }: Problem, { combine }: RecipeOptions = {}): Head {
   if (dataset.labels) return combine === 'vote' ? 'vote' : 'softmax';
@@ -44,18 +45,57 @@ export function memberJob(
   };
 }
 
+/** A last hidden layer that is narrow beside the outputs would choke them. */
+function defaultHidden(outputs: number): number[] {
+  if (outputs <= 6) return [32, 16];
+  return outputs <= 12 ? [64, 32] : outputs <= 50 ? [64, 64] : [128, 128];
+}
+
+/** Which nets are smooth: those of every second partition into folds, if there are two or more. */
+function smoothMembers(
+  { dataset, encoding }: Problem,
+  { resample = 'folds' }: RecipeOptions,
+  splits: Split[],
+): boolean[] {
+  let rowsBefore = 0;
+  const partitions = splits.map(({ heldOut }) => {
+    rowsBefore += heldOut.length;
+    return Math.ceil(rowsBefore / dataset.rows);
+  });
+  const hasBoth = encoding === 'auto' && resample === 'folds' && rowsBefore >= 2 * dataset.rows;
+  return partitions.map((partition) => hasBoth && partition % 2 === 0);
+}
+
 /** Bagging: independent nets, each on its own sample of the rows and stopped early on the rest. */
 export const bagging: Recipe = async (problem, options, random, run) => {
   const { dataset } = problem;
-  const { nets: count = dataset.rows > 10_000 ? 8 : 16, hidden = [32, 16], resample: sampling = 'folds' } = options;
+  const {
+    nets: count = 2 * foldsFor(dataset),
+    hidden = defaultHidden(problem.outputs),
+    resample: sampling = 'folds',
+  } = options;
   const head = headOf(problem, options);
   const sizes = sizesOf(problem, hidden, count);
   checkResampling(dataset, sampling);
   const splits = resample(dataset, sampling, count, random.fork());
-  const jobs = splits.map((split) => memberJob(problem, options, sizes, split, random));
+  const isSmooth = smoothMembers(problem, options, splits);
+  const smooth = withoutBins(problem);
+  const jobs = splits.map((split, member): Job => {
+    if (!isSmooth[member]) return memberJob(problem, options, sizes, split, random);
+    const job = memberJob(smooth, options, [smooth.inputs, ...sizes.slice(1)], split, random);
+    return { ...job, settings: { ...job.settings, l1: options.l1 ?? SMOOTH_SHRINKING * job.settings.l1 } };
+  });
   const results = await run.fit(jobs);
 
-  const nets = results.flatMap((result) => result.nets);
-  const heldOut = new HeldOutPool(problem, head === 'vote').add(jobs, results).heldOut();
-  return { nets, head, mixtures: [equalShares([...nets.keys()])], heldOut, splits };
+  const nets = results.map(({ nets: [net] }, member) => (isSmooth[member] ? withBins(net, problem.encoder) : net));
+  const [binnedAnswers, smoothAnswers] = [false, true].map((kind) => {
+    const isOfKind = (_: unknown, member: number): boolean => isSmooth[member] === kind;
+    return new HeldOutPool(problem, head === 'vote').add(jobs.filter(isOfKind), results.filter(isOfKind)).heldOut();
+  });
+  const smoothCount = isSmooth.filter(Boolean).length;
+  const { share, heldOut } = smoothCount
+    ? blend(problem, binnedAnswers, smoothAnswers)
+    : { share: 0, heldOut: binnedAnswers };
+  const shares = isSmooth.map((kind) => (kind ? share / smoothCount : (1 - share) / (count - smoothCount)));
+  return { nets, head, mixtures: [{ nets: [...nets.keys()], shares }], heldOut, splits };
 };

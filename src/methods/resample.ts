@@ -12,7 +12,6 @@ export interface Split {
   heldOut: Uint32Array;
 }
 
-export const FOLDS = 8;
 const FEWEST_ROWS = 10;
 /** A bootstrap sample of dated rows draws whole stretches of time, out of this many. */
 const BOOTSTRAP_PERIODS = 24;
@@ -21,6 +20,11 @@ const BOOTSTRAP_PERIODS = 24;
 interface Bundles {
   rows: Uint32Array;
   starts: number[];
+}
+
+/** A large table can spare a quarter of its rows, and needs only half as many nets. */
+export function foldsFor({ rows }: Pick<Dataset, 'rows'>): number {
+  return rows > 10_000 ? 4 : 8;
 }
 
 type Population = Pick<Dataset, 'rows' | 'holdOut' | 'labels' | 'truth'>;
@@ -53,7 +57,13 @@ function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
 }
 
 /** Deals the bundles to folds of like size, and of like classes. */
-function partition(dataset: Population, bundles: Bundles, wanted: number, random: Random, folds = FOLDS): Split[] {
+function partition(
+  dataset: Population,
+  bundles: Bundles,
+  wanted: number,
+  random: Random,
+  folds = foldsFor(dataset),
+): Split[] {
   const { rows, starts } = bundles;
   const count = starts.length - 1;
   const sizes = new Array<number>(Math.min(folds, count)).fill(0);
@@ -114,7 +124,7 @@ export function checkResampling(
 
 export function resample(dataset: Population, method: Resampling, count: number, random: Random): Split[] {
   if (method === 'none') return new Array(count).fill({ training: indices(dataset.rows), heldOut: new Uint32Array() });
-  const bundles = bundlesOf(dataset, method === 'folds' ? FOLDS : BOOTSTRAP_PERIODS);
+  const bundles = bundlesOf(dataset, method === 'folds' ? foldsFor(dataset) : BOOTSTRAP_PERIODS);
   const splits: Split[] = [];
   while (splits.length < count) {
     if (method === 'folds') splits.push(...partition(dataset, bundles, count - splits.length, random));

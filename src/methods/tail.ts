@@ -8,7 +8,7 @@ import type { Run } from '../run/run.js';
 import { HeldOutPool } from './held-out.js';
 import { fitEncoder, type Problem } from './problem.js';
 import type { Ensemble, HeldOut } from './recipe.js';
-import { FOLDS } from './resample.js';
+import { foldsFor } from './resample.js';
 import { lbfgsSettings } from './settings.js';
 
 const MOST_ROWS = 10_000;
@@ -22,7 +22,7 @@ function errorOf({ examples }: Problem, { rows, answers }: HeldOut, output: numb
 /** Two ramps for each numeric column, which add the line's slope × the excess, up to one training range. */
 export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): Promise<Term[]> {
   const { dataset, examples, outputs } = problem;
-  const splits = ensemble.splits.slice(0, FOLDS).filter((split) => split.heldOut.length > 0);
+  const splits = ensemble.splits.slice(0, foldsFor(dataset)).filter((split) => split.heldOut.length > 0);
   if (splits.length === 0 || !dataset.columns.some(({ range }) => range)) return [];
 
   const encoder = await run.part(0, 0.2).perform(fitEncoder(dataset, examples.inputs.cells, 'standard'));
