@@ -2,6 +2,7 @@ import { runSections } from '../reproduce/sections.js';
 import { compression } from './accuracy-compression.js';
 import { MISSED } from './accuracy-goals.js';
 import { groups } from './accuracy-groups.js';
+import { unseenTables } from './accuracy-rivals.js';
 import { addedAddresses, beyondTheRange, largeTable } from './accuracy-synthetic.js';
 import { defaultLosses, paperSetUp } from './accuracy-tables.js';
 
@@ -11,6 +12,7 @@ const results = await runSections('bench:accuracy', 'Holds nonet to its accuracy
   'large-table': () => largeTable(),
   extrapolation: beyondTheRange,
   addresses: addedAddresses,
+  'unseen-tables': unseenTables,
   compression,
   groups,
 });

@@ -18,7 +18,7 @@ export interface Entrant {
 }
 
 const jaxEnvironment = { name: 'jax', packages: ['python=3.12', 'jax=0.10.2', 'jaxlib=0.10.2=cpu*'] };
-const sklearnEnvironment = { name: 'sklearn', packages: ['python=3.12', 'numpy=2.5.4', 'scikit-learn=1.9.1'] };
+export const sklearnEnvironment = { name: 'sklearn', packages: ['python=3.12', 'numpy=2.5.4', 'scikit-learn=1.9.1'] };
 
 /** A JavaScript peer runs only where it is the fastest one or near it. */
 export const roster: Entrant[] = [

@@ -69,14 +69,13 @@ it.each([
         y: x + 0.5 * age + taste + 0.2 * normal(),
       }));
     }).flat();
-  const rows = customers(0, count);
-  const [model, shuffled] = await Promise.all(
-    [undefined, false].map((holdOutBy) => train(rows, { target: 'y', nets: 8, holdOutBy })),
-  );
   const fresh = customers(5000, 1000);
-  expect(model.info.holdOutBy).toBe(column);
-  expect(Math.abs(model.info.estimate.rmse / evaluate(model, fresh).rmse - 1)).toBeLessThan(0.15);
-  expect(shuffled.info.estimate.rmse / evaluate(shuffled, fresh).rmse).toBeLessThan(0.7);
+  const ratioOf = (model) => model.info.estimate.rmse / evaluate(model, fresh).rmse;
+  // A hundred customers are too few to show any estimator's bias in one draw.
+  const models = await Promise.all(times(400 / count, () => train(customers(0, count), { target: 'y', nets: 8 })));
+  expect(models[0].info.holdOutBy).toBe(column);
+  expect(Math.abs(mean(models.map(ratioOf)) - 1)).toBeLessThan(0.15);
+  expect(ratioOf(await train(customers(0, count), { target: 'y', nets: 2, holdOutBy: false }))).toBeLessThan(0.7);
 });
 
 it.each(['folds', 'bootstrap'])('holds out stretches of time when the target drifts, with %s', async (resample) => {

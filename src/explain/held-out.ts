@@ -44,16 +44,18 @@ export function* answerHeldOut(spec: Spec, data: Labelled, splits: readonly Spli
   const outputs = spec.formula.floors.length;
   const [means, squares] = [emptyColumns(outputs, sample.length), emptyColumns(outputs, sample.length)];
   for (const [net, { heldOut }] of splits.entries()) {
+    const share = spec.formula.mixtures[0].shares[net];
     const rows = heldOut.filter((row) => placeOf[row] >= 0);
     const answering = new Answerer(reweighted(spec, [net], [1])).answer(pickCells(data.cells, rows));
     const { answers } = yield* asPart(answering, net / splits.length, net / splits.length);
     rows.forEach((row, index) => {
       const place = placeOf[row];
-      const seen = ++counts[place];
+      const seen = counts[place] + share;
+      counts[place] = seen;
       answers.forEach((values, output) => {
         const change = values[index] - means[output][place];
-        means[output][place] += change / seen;
-        squares[output][place] += (square(change) * (seen - 1)) / seen;
+        means[output][place] += (change * share) / seen;
+        squares[output][place] += (square(change) * share * (seen - share)) / seen;
       });
     });
   }

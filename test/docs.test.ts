@@ -1,0 +1,75 @@
+// Runs each page's examples: its js blocks as one module, and its `nonet` lines one by one.
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { compress, train } from 'nonet';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { workspace } from './support/cli.js';
+import { ROOT } from './support/package.js';
+import { houses, shops, toCsv } from './support/tables.js';
+
+const pages = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
+const blocks = (page, language) =>
+  [...textOf(page).matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, 'gms'))].map((match) => match[1]);
+const commandsOf = (page) =>
+  blocks(page, 'sh').flatMap((block) => [...block.matchAll(/^nonet (.*?)(\s+#.*)?$/gm)].map((match) => match[1]));
+
+const rows = houses(120).map(({ rent, ...row }) => row);
+const files = {
+  'houses.csv': toCsv(rows),
+  'new.csv': toCsv(rows.slice(0, 5).map(({ price, ...row }, id) => ({ id, ...row }))),
+  'shops.csv': toCsv(shops(12, 30)),
+};
+beforeAll(async () => {
+  const ensemble = await train(rows, { target: 'price', ignore: ['band'] });
+  files['houses.nonet'] = ensemble.save();
+  files['small.nonet'] = (await compress(ensemble, rows, { nets: 3 })).save();
+});
+
+function folderWithExamples() {
+  const space = workspace();
+  beforeAll(() => {
+    for (const [name, contents] of Object.entries(files)) space.write(name, contents);
+    mkdirSync(space.path('node_modules'));
+    symlinkSync(ROOT, space.path('node_modules/nonet'), 'junction');
+  });
+  return space;
+}
+
+describe.each(pages.filter((page) => blocks(page, 'js').length > 0))('the code in %s', (page) => {
+  const { folder, write } = folderWithExamples();
+  it('runs', () => {
+    write('example.mjs', blocks(page, 'js').join('\n'));
+    const { status, stderr } = spawnSync(process.execPath, ['example.mjs'], { cwd: folder, encoding: 'utf8' });
+    expect(status, stderr).toBe(0);
+  });
+});
+
+describe.each(pages.filter((page) => commandsOf(page).length > 0))('the commands in %s', (page) => {
+  const { nonet } = folderWithExamples();
+  it.each(commandsOf(page))('nonet %s', (line) => {
+    const { status, stderr } = nonet(line);
+    expect(status, stderr).toBe(0);
+  });
+});
+
+it.each(pages)('%s links only to pages and headings that exist', (page) => {
+  const anchorsOf = (file) =>
+    [...textOf(file).matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = [...textOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].filter(([, path, anchor]) => {
+    const file = path ? join(dirname(page), path) : page;
+    return !existsSync(join(ROOT, file)) || (anchor && !anchorsOf(file).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
