@@ -1,6 +1,6 @@
 // Long vectors, cut into pieces of one line so that the layer kernels serve them too.
 // Piece q of point i is line q × count + i; the last piece is padded with zeros to a whole vector.
-import { addLines, BLOCK_ROWS, LINE, mulAdd, sumLanes, vectorsFor } from './block';
+import { BLOCK_ROWS, LINE, mulAdd, sumLanes, vectorsFor } from './block';
 import { log4 } from './math';
 import { weightedLines } from './product';
 
@@ -22,19 +22,24 @@ export class Points {
   }
 }
 
-/** Sets one point to (source − origin) × scale. Both arrays are padded with zeros. */
+/** Sets one point to (source − origin) × scale, and measures it. Both arrays are padded with zeros. */
 export function setPoint(points: Points, point: i32, source: usize, origin: usize, scale: f32): void {
   const factor = f32x4.splat(scale);
+  let norm: f32 = 0;
   for (let from = 0; from < points.length; from += BLOCK_ROWS) {
     const piece = points.piece(point, from);
     const bytes = <usize>points.vectorsAt(from) * 16;
+    let sum = f32x4.splat(0);
     for (let at: usize = 0; at < bytes; at += 16) {
-      v128.store(piece + at, f32x4.mul(f32x4.sub(v128.load(source + at), v128.load(origin + at)), factor));
+      const value = f32x4.mul(f32x4.sub(v128.load(source + at), v128.load(origin + at)), factor);
+      v128.store(piece + at, value);
+      sum = mulAdd(sum, value, value);
     }
+    norm += sumLanes(sum);
     source += LINE;
     origin += LINE;
   }
-  measurePoint(points, point);
+  store<f32>(points.norms + <usize>point * 4, norm);
 }
 
 export function measurePoint(points: Points, point: i32): void {
@@ -56,10 +61,20 @@ export function sumPoints(points: Points, weights: usize, sums: Points, from: i3
   weightedLines(weights, pitch, sums.count, points.count, source, sums.piece(0, from), points.vectorsAt(from));
 }
 
-/** Adds `factor` × one point to one of the `sums`. */
-export function addPoint(points: Points, point: i32, sums: Points, sum: i32, factor: f32): void {
-  for (let from = 0; from < points.length; from += BLOCK_ROWS) {
-    addLines(sums.piece(sum, from), points.piece(point, from), factor, 1, points.vectorsAt(from));
+/** As `sumPoints`, and with the same bits, for weights that are mostly 0. The sums must start as 0. */
+export function sumFewPoints(points: Points, weights: usize, sums: Points, from: i32): void {
+  const count = points.count;
+  const bytes = <usize>points.vectorsAt(from) * 16;
+  const first = sums.piece(0, from);
+  const end = first + <usize>sums.count * LINE;
+  for (let point = 0, piece = points.piece(0, from); point < count; point++, piece += LINE) {
+    for (let sum = first, weight = weights + <usize>point * 4; sum < end; sum += LINE, weight += <usize>count * 4) {
+      if (load<f32>(weight) === 0) continue;
+      const factor = v128.load32_splat(weight);
+      for (let at: usize = 0; at < bytes; at += 16) {
+        v128.store(sum + at, mulAdd(v128.load(sum + at), factor, v128.load(piece + at)));
+      }
+    }
   }
 }
 

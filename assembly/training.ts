@@ -15,7 +15,7 @@ export { writeEntries } from './lookup-plan';
 export { foldGradient, tabulate } from './lookup-table';
 export { exp, log } from './math';
 export { addDecay, shrinkFirstLayers } from './penalty';
-export { addPoint, measurePoint, setPoint, sumPoints, takeLogs } from './points';
+export { measurePoint, setPoint, sumFewPoints, sumPoints, takeLogs } from './points';
 export { layerProduct, weightedLines } from './product';
 export { drawToFront, randomBits } from './random';
 export { copyRowWeights, learnRows, tableRows } from './row-team';

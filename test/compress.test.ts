@@ -51,6 +51,7 @@ describe('a default ensemble', () => {
     const members = readModelFile(ensemble.save()).formula.nets;
     for (const net of readModelFile(byLabels.save()).formula.nets) expect(members).toContainEqual(net);
     expect(evaluate(byLabels, training).rmse).toBeLessThan(evaluate(byCloseness, training).rmse);
+    expect([byLabels, byCloseness].map(({ info }) => /overfitted/.test(info.notices.join()))).toEqual([true, false]);
     expect(gapOf(byCloseness)).toBeLessThan(gapOf(byLabels));
   });
 

@@ -68,21 +68,10 @@ export class Points {
     const sums = new Points(heap, weights.rows, this.length);
     let terms = 0;
     for (let index = 0; index < weights.data.length; index++) if (weights.data[index] !== 0) terms++;
-    // Both ways add the same terms in the same order.
-    if (terms * 4 <= weights.data.length) {
-      heap.bytes.fill(0, sums.lines, sums.norms);
-      for (let point = 0; point < this.count; point++) {
-        for (let row = 0; row < weights.rows; row++) {
-          const weight = weights.data[row * this.count + point];
-          if (weight !== 0) heap.kernels.addPoint(this.address, point, sums.address, row, weight);
-        }
-      }
-    } else {
-      const weightsAt = heap.copyIn(weights.data);
-      for (let from = 0; from < this.length; from += BLOCK_ROWS) {
-        heap.kernels.sumPoints(this.address, weightsAt, sums.address, from);
-      }
-    }
+    const sumPiece = terms * 4 <= weights.data.length ? heap.kernels.sumFewPoints : heap.kernels.sumPoints;
+    const weightsAt = heap.copyIn(weights.data);
+    heap.bytes.fill(0, sums.lines, sums.norms);
+    for (let from = 0; from < this.length; from += BLOCK_ROWS) sumPiece(this.address, weightsAt, sums.address, from);
     for (let point = 0; point < sums.count; point++) heap.kernels.measurePoint(sums.address, point);
     return sums;
   }

@@ -4,7 +4,7 @@ import { indices, square } from '../core/arrays.js';
 import { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
 import type { Sheet } from '../data/sheet.js';
-import { rowsFingerprint, splitsFingerprint } from '../methods/origin.js';
+import { areTrainingRows, splitsFingerprint } from '../methods/origin.js';
 import { resample, type Split } from '../methods/resample.js';
 import { emptyColumns } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
@@ -14,10 +14,6 @@ import { type Answered, Answerer, type Labelled, pickLabelled, reweighted } from
 const MOST_ROWS = 20_000;
 
 export type Judged = Labelled & Answered;
-
-export function areTrainingRows({ description: { origin, columns } }: Spec, { cells, truth }: Labelled): boolean {
-  return origin?.rows === rowsFingerprint(columns, cells, truth);
-}
 
 /** Nothing unless these are the very splits of training. `rows` are the places of `data` in the sheet. */
 export function splitsAgain(spec: Spec, sheet: Sheet, rows: Uint32Array, data: Labelled): Split[] | undefined {

@@ -22,8 +22,16 @@ function fingerprint(lists: readonly ArrayLike<number>[]): number {
   return hash >>> 0;
 }
 
-export function rowsFingerprint(columns: readonly ColumnInfo[], cells: Cells, truth: Cells): number {
+function rowsFingerprint(columns: readonly ColumnInfo[], cells: Cells, truth: Cells): number {
   return fingerprint([...truth, ...cells.filter((_, cell) => columns[cell].type !== 'unused')]);
+}
+
+/** `data` holds only the rows that have a target. */
+export function areTrainingRows(
+  { description: { origin, columns } }: Spec,
+  data: { cells: Cells; truth: Cells },
+): boolean {
+  return origin?.rows === rowsFingerprint(columns, data.cells, data.truth);
 }
 
 export function splitsFingerprint(splits: readonly Split[]): number {
