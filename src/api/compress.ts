@@ -1,5 +1,6 @@
 import { compressEnsemble } from '../compress/ensemble.js';
 import { compressGroups } from '../compress/groups.js';
+import { standardised } from '../compress/standardise.js';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { weightCount } from '../core/net.js';
@@ -62,6 +63,7 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
     const truth = usesLabels ? readTruth(sheet, spec.description) : undefined;
     const random = new Random(options.seed ?? DEFAULT_SEED);
     const shrink = hasGroups ? compressGroups : compressEnsemble;
-    return modelOf(await shrink(spec, reader.sheet(sheet), truth, options, random, run)) as M;
+    const cells = reader.sheet(sheet);
+    return modelOf(await shrink(standardised(spec, cells), cells, truth, options, random, run)) as M;
   });
 }

@@ -7,7 +7,7 @@ import { getSystemErrorMap } from 'node:util';
 import type { Command } from 'commander';
 import { CSV_OPTIONS } from '../api/options.js';
 import { NonetError, quote } from '../core/error.js';
-import { checkLimit } from '../core/limits.js';
+import { checkLimit, type LIMITS } from '../core/limits.js';
 import type { Table } from '../data/table.js';
 import { load } from '../model/model.js';
 import type { Model } from '../model/types.js';
@@ -58,7 +58,7 @@ export function addCsvFlags(command: Command): Command {
   return addFlags(command, CSV_OPTIONS).option('--encoding <name>', "the CSV file's text encoding (default utf-8)");
 }
 
-async function checkSize(path: string, limit: 'bytes of CSV' | 'bytes of model file'): Promise<void> {
+async function checkSize(path: string, limit: keyof typeof LIMITS): Promise<void> {
   // If the file cannot be reached, reading it says why.
   const stats = path === '-' ? undefined : await stat(path).catch(() => undefined);
   checkLimit(limit, stats?.size ?? 0);
@@ -85,10 +85,14 @@ export async function* readBatches(path: string, flags: Flags): AsyncGenerator<T
   }
 }
 
+export async function readBytes(path: string, limit: keyof typeof LIMITS): Promise<Uint8Array> {
+  await checkSize(path, limit);
+  return buffer(bytesOf(path));
+}
+
 export async function readModel(path: string): Promise<Model> {
   try {
-    await checkSize(path, 'bytes of model file');
-    return load(await buffer(bytesOf(path)));
+    return load(await readBytes(path, 'bytes of model file'));
   } catch (error) {
     throw inFile(path, error);
   }

@@ -8,6 +8,7 @@ import { addCompress } from './commands/compress.js';
 import { addEvaluate } from './commands/evaluate.js';
 import { addExport } from './commands/export.js';
 import { addGroups } from './commands/groups.js';
+import { addImport } from './commands/import.js';
 import { addInspect } from './commands/inspect.js';
 import { addPredict } from './commands/predict.js';
 import { addReport } from './commands/report.js';
@@ -28,6 +29,7 @@ const COMMANDS = [
   addReport,
   addWorker,
   addExport,
+  addImport,
 ];
 const [BAD_DATA, BAD_USAGE, INTERRUPTED] = [1, 2, 130];
 

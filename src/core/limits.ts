@@ -11,6 +11,8 @@ export const LIMITS = {
   weights: 100_000_000,
   'bytes of CSV': 500_000_000,
   'bytes of model file': 1_000_000_000,
+  'bytes of ONNX': 200_000_000,
+  'parts of an ONNX file': 1_000_000,
 } as const;
 
 export function checkLimit(what: keyof typeof LIMITS, count: number): void {

@@ -31,10 +31,26 @@ function cellCode(spec: Spec): string {
 }`;
 }
 
+/** What each operation does after the ramp. */
+const OPERATION_CODE = {
+  squash: 'if (nn_operations[at] == NN_SQUASH) z = nn_squash(z);',
+  equals: 'if (nn_operations[at] == NN_EQUALS) z = u < 0 ? 0 : u == input->offset ? input->high : input->low;',
+  missing: 'if (nn_operations[at] == NN_MISSING) z = is_gap ? input->high : input->low;',
+};
+
 function encodeCode({ formula }: Spec): string {
+  const used = new Set<string>(formula.encoder.flatMap(({ inputs }) => inputs.map(([operation]) => operation)));
+  const operations = Object.entries(OPERATION_CODE).flatMap(([name, code]) => (used.has(name) ? [code] : []));
   const wrap = '\n    if (field->period > 0) cell -= field->period * floor(cell / field->period);';
   return `static inline float nn_clamp(float value, float low, float high) {
   return value < low ? low : value > high ? high : value;
+}
+
+/* z / sqrt(1 + z * z / 9), by Heron's method: sqrtf sets errno, which can add a kilobyte of flash and of RAM. */
+static inline float nn_squash(float z) {
+  float root = 1 + (z < 0 ? -z : z) / 3;
+  for (int step = 0; step < 4; step++) root = (root + (1 + z * z / 9) / root) / 2;
+  return z / root;
 }
 
 static inline void nn_encode(const double *row, float *inputs) {
@@ -47,10 +63,7 @@ static inline void nn_encode(const double *row, float *inputs) {
     for (long end = at + field->inputs; at < end; at++) {
       const nn_input *input = &nn_inputs[at];
       float z = nn_clamp((u - input->offset) * input->slope, input->low, input->high);
-      if (nn_operations[at] == NN_SQUASH) z /= sqrtf(1 + z * z / 9);
-      if (nn_operations[at] == NN_EQUALS) z = u < 0 ? 0 : u == input->offset ? input->high : input->low;
-      if (nn_operations[at] == NN_MISSING) z = is_gap ? input->high : input->low;
-      inputs[at] = z;
+      ${[...operations, 'inputs[at] = z;'].join('\n      ')}
     }
   }
 }`;

@@ -6,9 +6,10 @@ import { ratioAt } from '../model/interval.js';
 import type { Spec, SpreadNet } from '../model/spec.js';
 import { byMixture, columnsOf, encodeRows, placeOfLevel, type Rows, readRows } from './onnx-encoder.js';
 import { DOUBLE, FLOAT, Graph, INT64 } from './onnx-graph.js';
+import { OWN_KEY, withoutWeights } from './onnx-own.js';
 import { legendOf } from './raw-row.js';
 
-export const ACTIVATION_OPERATORS = { relu: 'Relu', tanh: 'Tanh', sigmoid: 'Sigmoid' } as const;
+const ACTIVATION_OPERATORS = { relu: 'Relu', tanh: 'Tanh', sigmoid: 'Sigmoid' } as const;
 
 function runNet(graph: Graph, input: string, { sizes, activation, weights }: Net): string {
   return layersOf(sizes).reduce((value, { inputs, units, start, end }, index) => {
@@ -143,10 +144,11 @@ export function onnxModel(spec: Spec, level: number): Uint8Array {
     graph.output('class', graph.node('ArgMax', [probabilities], { axis: 1 }), INT64, [1]);
   } else graph.output('prediction', answers, DOUBLE, [targets.length]);
   graph.output('spread', labels ? spread : graph.node('Mul', [spread, scales]), DOUBLE, [targets.length]);
-  if (calibrations.length === 0) return graph.toBytes({ nonet: legendOf(description) });
+  const metadata = { nonet: legendOf(description), [OWN_KEY]: withoutWeights(spec) };
+  if (calibrations.length === 0) return graph.toBytes(metadata);
 
   const reach = reachOf(graph, rows, graph.node('Sub', [answers, shifts]), scales, spec, level);
   graph.output('low', floored(graph, graph.node('Sub', [answers, reach]), formula), DOUBLE, [targets.length]);
   graph.output('high', graph.node('Add', [answers, reach]), DOUBLE, [targets.length]);
-  return graph.toBytes({ nonet: legendOf(description), interval_level: `${level}` });
+  return graph.toBytes({ ...metadata, interval_level: `${level}` });
 }

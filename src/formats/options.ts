@@ -1,6 +1,8 @@
-import { type OptionTable, oneOf, real, toggle } from '../api/option-kinds.js';
+import { columnNames, type OptionTable, oneOf, real, toggle } from '../api/option-kinds.js';
 import { TRAIN_OPTIONS } from '../api/options.js';
 import type { Data } from '../data/sheet.js';
+import type { Label } from '../model/spec.js';
+import { TASKS, type Task } from '../table/targets.js';
 
 export const FORMATS = ['c', 'wasm', 'onnx', 'js'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -32,4 +34,29 @@ export const EXPORT_OPTIONS: OptionTable<ExportOptions> = {
     'a number between 0 and 1',
     (value) => value > 0 && value < 1,
   ),
+};
+
+export interface ImportOptions {
+  /** The inputs' names, in order. The default is the graph's own if it has an input for each, else x0, x1, ... */
+  columns?: string | readonly string[];
+  /** What the nets predict: a name, or one for each of several numbers. The default is y. */
+  target?: string | readonly string[];
+  /** Left out, a graph that ends in a softmax, a sigmoid or a label is a classifier. Bare logits need this or `labels`. */
+  task?: Task;
+  /** The classes, in the order of the outputs. The default is the file's own, else 0, 1, ... */
+  labels?: readonly Label[];
+}
+
+const isLabel = (value: unknown): boolean =>
+  typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
+
+export const IMPORT_OPTIONS: OptionTable<ImportOptions> = {
+  columns: columnNames("the inputs' names, in order (default: the graph's, else x0, x1, ...)"),
+  target: columnNames('the name of what the nets predict (default y)'),
+  task: oneOf('left out, it is inferred from how the graph ends', TASKS),
+  labels: {
+    ...columnNames("the classes, in the order of the outputs (default: the file's, else 0, 1, ...)"),
+    expects: 'a list of texts, numbers or booleans',
+    accepts: (value) => Array.isArray(value) && [...value].every(isLabel),
+  },
 };

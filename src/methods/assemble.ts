@@ -15,7 +15,7 @@ import { fitTail } from './tail.js';
 import { numbersInNetUnits, type Units } from './units.js';
 
 /** Keeps every class possible, so that probabilities can always be normalised. */
-const LEAST_PROBABILITY = 1e-12;
+export const LEAST_PROBABILITY = 1e-12;
 
 function floorsOf({ dataset: { labels, truth } }: Problem): Formula['floors'] {
   return labels

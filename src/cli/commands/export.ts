@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { NonetError } from '../../core/error.js';
@@ -31,6 +32,8 @@ async function run(modelFile: string, flags: Flags): Promise<void> {
   const format = options.format ?? formatOf(flags.out);
   const out = String(flags.out ?? unusedName(modelFile, ENDINGS[format][0]));
   const paths = format === 'js' && out !== '-' ? [out, declarationsPath(out)] : [out];
+  const taken = flags.out === undefined && paths.find(existsSync);
+  if (taken) throw new NonetError('bad-option', `${taken} exists already: give --out`);
   for (const path of paths) checkOutput(path, [modelFile, flags.data]);
   const model = await readModel(modelFile);
   const data = flags.data === undefined ? undefined : await readTable(String(flags.data), flags);

@@ -1,0 +1,110 @@
+import { load, train } from 'nonet';
+import { exportModel } from 'nonet/formats';
+import { beforeAll, describe, expect, it } from 'vitest';
+import { addedFootprint, CHIP_TARGETS, make } from '../../bench/chip.js';
+import { cHost, rawRow, runC, STRICT_C, withOddCells, worstDifference } from '../../bench/exported.js';
+import { CLI, workspace } from '../support/cli.js';
+import { hostileRows, KINDS, unitOf } from '../support/kinds.js';
+import { generator, mean, times, toCsv } from '../support/tables.js';
+
+const { folder, write, read } = workspace();
+
+it.each(Object.entries(KINDS))('agrees with nonet for %s', async (_, { make, rows }) => {
+  const model = await make();
+  expect(await worstDifference(cHost(folder), model, withOddCells(model, rows), unitOf(model, rows))).toBeLessThan(
+    1e-5,
+  );
+});
+
+it('agrees on intervals at any level', async () => {
+  const { make, rows } = KINDS['a number'];
+  const model = await make();
+  for (const level of [0.001, 1 / 3, 0.5, 0.995, 0.99999]) {
+    expect(await worstDifference(cHost(folder), model, rows, unitOf(model, rows), level)).toBeLessThan(1e-5);
+  }
+});
+
+it('has with int8 the error that its notice reports', async () => {
+  const { make, rows } = KINDS['a number'];
+  const model = await make();
+  const results = await cHost(folder, true)(
+    model,
+    rows.map((row) => rawRow(model, row)),
+    0.9,
+  );
+  const rmse = Math.sqrt(mean(rows.map(({ price }, index) => (price - results[index][0]) ** 2)));
+  const { notices } = await exportModel(model, { format: 'c', int8: true, data: rows });
+  expect(Number(/ to ([\d.]+)/.exec(notices[0])[1]) / rmse).toBeCloseTo(1, 4);
+});
+
+it.each([
+  ['C', ['gcc', ...STRICT_C, '-Wconversion', '-Wshadow', '-fsanitize=address,undefined']],
+  ['C++', ['g++', '-x', 'c++', '-std=c++11', ...STRICT_C.slice(1)]],
+])('keeps hostile names as data, beside a second model, in %s', async (_, compiler) => {
+  const hostile = await train(hostileRows(), { target: 'label', nets: 2, epochs: 5 });
+  const houses = await KINDS['a number'].make();
+  for (const [prefix, model] of Object.entries({ hostile, houses })) {
+    write(`${prefix}.h`, (await exportModel(model, { format: 'c', prefix })).files[0].bytes);
+  }
+  const source = `#include "hostile.h"
+#include "houses.h"
+#include "houses.h"
+#include <stdio.h>
+int main(void) {
+  double house[HOUSES_COLUMNS] = {3, 80, HOUSES_CITY_YORK, NAN};
+  for (int at = 0; at < HOSTILE_COLUMNS; at++) printf("%s|", hostile_column_name(at));
+  for (int at = 0; at < HOSTILE_OUTPUTS; at++) printf("%s|%g|", hostile_label(at), hostile_level(HOSTILE_COLUMNS - 1, hostile_label(at)));
+  printf("%g|%d|%f", houses_level(HOUSES_COLUMN_CITY, "Yor"), !!isnan(houses_interval(house, 1).low), houses_predict(house));
+}
+`;
+  const printed = runC(folder, source, undefined, compiler).split('|');
+  const { columns, labels } = hostile.info;
+  expect(Number(printed.pop())).toBeCloseTo(houses.predict({ rooms: 3, area: 80, city: 'York', age: null }), 3);
+  const levels = labels.flatMap((label) => [label, `${columns.at(-1).levels.indexOf(label)}`]);
+  expect(printed).toEqual([...columns.map(({ name }) => name), ...levels, '-1', '1']);
+});
+
+describe('on a Cortex-M4F', () => {
+  // The example's columns, each of which gets every input that a number can.
+  const mix = {
+    cement: 310,
+    blast_furnace_slag: 90,
+    fly_ash: 0,
+    water: 180,
+    superplasticizer: null,
+    coarse_aggregate: 970,
+    fine_aggregate: 780,
+    age: 28,
+  };
+  const { normal } = generator();
+  const rows = times(1000, () => {
+    const row = Object.fromEntries(Object.entries(mix).map(([name, value]) => [name, value + 10 * normal()]));
+    return { ...row, compressive_strength: (70 * row.cement) / row.water - 80 + Math.abs(row.age - 28) + 2 * normal() };
+  });
+  let [model, printed] = [];
+  beforeAll(() => {
+    write('concrete.csv', toCsv(rows));
+    printed = make(folder, `NONET=${process.execPath} ${CLI}`);
+    model = load(read('concrete.nonet'));
+  });
+
+  it('runs the example', () => {
+    const { low, high } = model.interval(mix, 0.9);
+    const figures = /strength (\S+) MPa, 90% between (\S+) and (\S+)\n$/.exec(printed).slice(1).map(Number);
+    for (const [at, value] of [model.predict(mix), low, high].entries())
+      expect(Math.abs(figures[at] - value)).toBeLessThan(0.051);
+  });
+
+  it.each([
+    [false, CHIP_TARGETS.flash],
+    [true, CHIP_TARGETS.int8Flash],
+  ])('fits its budget, with int8 %s', async (int8, mostFlash) => {
+    const row = rawRow(model, rows[0]);
+    const { flash, ram, results } = await addedFootprint(folder, model, row, int8);
+    const [[answer, , low, high]] = await cHost(folder, int8)(model, [row], 0.9);
+    expect(results).toEqual([answer, low, high].map((value) => expect.closeTo(value, 4)));
+    expect(flash).toBeLessThanOrEqual(mostFlash);
+    expect(flash).toBeGreaterThan(model.info.parameters);
+    expect(ram).toBeLessThanOrEqual(CHIP_TARGETS.ram);
+  });
+});
