@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { compress, load, NonetError } from 'nonet';
+import { compress, explain, load, NonetError } from 'nonet';
 import { exportModel, importOnnx } from 'nonet/formats';
 import { env, InferenceSession, Tensor } from 'onnxruntime-web';
 import { describe, expect, it } from 'vitest';
@@ -172,6 +172,8 @@ it.each([
   const model = await importOnnx(files, options);
   const small = await compress(model, data, { nets: 1, hidden: [16], probes: 1000 });
   expect(small.info.compression.gap).toBeLessThan(0.02);
+  // The third column is constant, so it matters least.
+  expect((await explain(model, data)).columns.at(-1).name).toBe('x2');
   const row = [Number.NaN, 0.002, 8];
   const member = await importOnnx([files[0]], options);
   const one = await compress(member, data, { method: 'select', nets: 1, probes: 100 });
