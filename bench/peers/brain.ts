@@ -5,7 +5,7 @@ import type { Contender } from '../contender.js';
 import { type Layer, splitMembers } from '../nets.js';
 
 // The Node build needs the native gl module.
-const { NeuralNetwork }: typeof import('brain.js') = createRequire(import.meta.url)('brain.js/dist/browser.js');
+export const { NeuralNetwork }: typeof import('brain.js') = createRequire(import.meta.url)('brain.js/dist/browser.js');
 
 function compile(layers: Layer[]): (row: Float32Array) => Float32Array {
   const network = new NeuralNetwork<Float32Array, Float32Array>({

@@ -1,5 +1,5 @@
 // The nets of the DCIS and CNNE papers: sigmoid units, small starting weights, and an update after every row.
-import { clamp } from '../core/arrays.js';
+import { clamp, sum } from '../core/arrays.js';
 import { type Activation, type Head, type Net, weightCount } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import type { Sample, Settings } from '../net/job.js';
@@ -8,6 +8,8 @@ import type { RecipeOptions } from './recipe.js';
 import { settingsFor } from './settings.js';
 
 export const DEFAULT_LAMBDA = 0.5;
+/** Weights × rows that the last stage may take by default: some tens of seconds. */
+const FINAL_EFFORT = 5e10;
 
 export function smallNet(sizes: number[], activation: Activation, random: Random): Net {
   const weights = new Float32Array(weightCount(sizes)).map(() => 0.1 * (2 * random.uniform() - 1));
@@ -33,8 +35,9 @@ export function classicSettings(options: RecipeOptions, { rows }: Sample, epochs
   return epochs ? settings : { ...settings, steps: 0 };
 }
 
-/** The last stage: as long as the validation rows gain. Large tables need fewer passes to show that. */
-export function finalSettings(options: RecipeOptions, training: Sample): Settings {
-  const { finalEpochs = epochsFor(training, 5e6, 5, 2000), patience = epochsFor(training, 1e5, 2, 50) } = options;
+/** The last stage: as long as the validation rows gain. Large tables and ensembles get fewer passes. */
+export function finalSettings(options: RecipeOptions, training: Sample, nets: readonly Net[]): Settings {
+  const updates = Math.min(5e6, FINAL_EFFORT / sum(nets.map(({ weights }) => weights.length)));
+  const { finalEpochs = epochsFor(training, updates, 5, 2000), patience = epochsFor(training, 1e5, 2, 50) } = options;
   return classicSettings({ ...options, patience }, training, finalEpochs);
 }

@@ -78,7 +78,7 @@ export const cnne: Recipe = async (problem, options, random, run) => {
     } else break;
   }
 
-  const settings = finalSettings(options, training);
+  const settings = finalSettings(options, training, best.nets);
   const job = { ...jobOf(best.nets, settings), stopOn: settings.steps ? validation : undefined };
   const [fitted] = await run.part(GROWING, 1, 'training the nets together').fit([job]);
   return ensembleOf(division, { nets: fitted.nets, head }, fitted.heldOut);

@@ -29,7 +29,7 @@ export const dcis: Recipe = async (problem, options, random, run) => {
   const division = divide(problem, random); // Step 1
   const { training, validation } = division;
   const { outputs: classes } = problem;
-  const { nets: most = Math.max(10, 2 * classes), hidden = [clamp(2 * classes, 5, 64)] } = options;
+  const { nets: most = clamp(2 * classes, 10, 40), hidden = [clamp(2 * classes, 5, 64)] } = options;
   const { epochs = epochsFor(training, 5e4, 1, 200), silenceEpochs = epochs } = options;
   const { activation = 'sigmoid', lambda = DEFAULT_LAMBDA } = options;
   const sizes = sizesOf(problem, hidden, most);
@@ -56,7 +56,7 @@ export const dcis: Recipe = async (problem, options, random, run) => {
     nets.push(await trainPartly(net, silenced, silenceEpochs, news)); // Step 6
   } // Step 7
 
-  const settings = finalSettings(options, training);
+  const settings = finalSettings(options, training, nets);
   const stopOn = settings.steps ? validation : undefined;
   const job = { nets, head, lambda, training, stopOn, heldOut: validation, settings, seed: random.seed() } as const;
   const [fitted] = await run.part(GROWING, 1, 'training the nets together').fit([job]); // Step 8

@@ -1,0 +1,108 @@
+// Times per-row SGD beside brain.js and FANN, on the same sigmoid nets, rows and passes. Exits with 1 on a miss.
+// FANN needs a C compiler and Debian's libfann-dev, or its equal.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { evaluate, train } from 'nonet';
+import { argmax, dot, mean, times } from '../src/core/arrays.js';
+import { Random } from '../src/core/random.js';
+import { type Goal, goalTable, MISSED } from './accuracy-goals.js';
+import { formatNumber, markdownTable } from './format.js';
+import { installJavaScriptPeers } from './install.js';
+import { benchPath } from './paths.js';
+import { bestRun } from './timing.js';
+
+interface Workload {
+  sizes: [inputs: number, hidden: number, classes: number];
+  rows: number;
+  epochs: number;
+}
+type Examples = { input: number[]; output: number[] }[];
+/** `error` is on the training rows, and shows that the net has learnt. */
+type Timing = { runMs: number; error: number };
+
+const RATE = 0.1;
+/** Three nets of the DCIS paper, and a larger one. */
+const WORKLOADS: Workload[] = [
+  { sizes: [51, 3, 2], rows: 345, epochs: 400 },
+  { sizes: [8, 3, 2], rows: 384, epochs: 400 },
+  { sizes: [4, 5, 3], rows: 75, epochs: 2000 },
+  { sizes: [32, 64, 10], rows: 1000, epochs: 30 },
+];
+const FANN = benchPath('peers/.cache/fann');
+
+/** A row's class is the random direction that it lies furthest along. */
+function examplesOf({ sizes: [inputs, , classes], rows }: Workload): Examples {
+  const random = new Random(1);
+  const point = (): number[] => times(inputs, () => random.bell());
+  const directions = times(classes, point);
+  return times(rows, point).map((input) => {
+    const label = argmax(directions.map((direction) => dot(direction, input)));
+    return { input, output: times(classes, (other) => Number(other === label)) };
+  });
+}
+
+/** Through the public function, so reading and encoding the rows are timed too. */
+async function timeNonet({ sizes: [columns, hidden], rows, epochs }: Workload, examples: Examples): Promise<Timing> {
+  const x = { data: Float32Array.from(examples.flatMap(({ input }) => input)), rows, columns };
+  const data = { x, y: examples.map(({ output }) => argmax(output)) };
+  const { runMs, result } = await bestRun(() =>
+    train(data, {
+      task: 'classification',
+      method: 'ncl',
+      nets: 1,
+      hidden: [hidden],
+      activation: 'sigmoid',
+      optimizer: 'sgd',
+      rate: RATE,
+      schedule: 'constant',
+      epochs,
+      earlyStopping: false,
+      validation: data,
+      encode: 'none',
+      threads: 1,
+    }),
+  );
+  return { runMs, error: evaluate(result, data).error };
+}
+
+async function timeBrain({ sizes, epochs }: Workload, examples: Examples): Promise<Timing> {
+  const { trainWithBrain } = await import(new URL('peers/brain-rows.ts', import.meta.url).href);
+  const { runMs, result: answer } = await bestRun(() => trainWithBrain(examples, sizes[1], epochs, RATE));
+  return { runMs, error: mean(examples.map(({ input, output }) => 1 - output[argmax(answer(input))])) };
+}
+
+function timeFann({ sizes: [inputs, hidden, classes], rows, epochs }: Workload, examples: Examples): Timing {
+  const lines = examples.flatMap(({ input, output }) => [input.join(' '), output.join(' ')]);
+  writeFileSync(`${FANN}.data`, `${rows} ${inputs} ${classes}\n${lines.join('\n')}\n`);
+  return JSON.parse(execFileSync(FANN, [`${FANN}.data`, hidden, epochs, RATE].map(String), { encoding: 'utf8' }));
+}
+
+installJavaScriptPeers();
+mkdirSync(benchPath('peers/.cache'), { recursive: true });
+execFileSync('cc', ['-O2', '-o', FANN, benchPath('peers/fann.c'), '-lfloatfann', '-lm'], { stdio: 'inherit' });
+
+const lines: string[][] = [];
+const goals: Goal[] = [];
+for (const workload of WORKLOADS) {
+  const name = workload.sizes.join('-');
+  const examples = examplesOf(workload);
+  const timings = [
+    await timeNonet(workload, examples),
+    await timeBrain(workload, examples),
+    timeFann(workload, examples),
+  ];
+  const [nonet, brain, fann] = timings;
+  const textOf = ({ runMs, error }: Timing): string =>
+    `${formatNumber((1e6 * runMs) / (workload.rows * workload.epochs))} (${(100 * error).toFixed(1)}%)`;
+  lines.push([name, ...timings.map(textOf)]);
+  goals.push(
+    { what: `${name}: times as fast as brain.js`, figure: brain.runMs / nonet.runMs, least: 4 },
+    { what: `${name}: times as fast as FANN`, figure: fann.runMs / nonet.runMs, least: 1 },
+    { what: `${name}: the highest training error`, figure: Math.max(...timings.map(({ error }) => error)), most: 0.1 },
+  );
+}
+const verdicts = goalTable(goals);
+console.log(
+  `${markdownTable(['ns for each row (training error)', 'nonet', 'brain.js', 'FANN'], lines)}\n\n${verdicts}`,
+);
+if (verdicts.includes(MISSED)) process.exitCode = 1;
