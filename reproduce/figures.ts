@@ -1,12 +1,13 @@
 // Figures that are measured once on each split, and their means with standard errors.
 import { markdownTable } from '../bench/format.js';
-import { mean, summarise } from '../src/core/arrays.js';
+import { standardErrorOf } from '../src/api/fold-noise.js';
+import { mean } from '../src/core/arrays.js';
 
 /** Such as "1.05 ± 0.02". One value has no standard error. */
 export function meanAndError(values: readonly number[], digits = 3): string {
   const centre = mean(values).toFixed(digits);
   if (values.length === 1) return centre;
-  return `${centre} ± ${(summarise(values).deviation / Math.sqrt(values.length - 1)).toFixed(digits)}`;
+  return `${centre} ± ${standardErrorOf(values).toFixed(digits)}`;
 }
 
 export class Figures {

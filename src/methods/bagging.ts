@@ -46,7 +46,7 @@ export function memberJob(
 }
 
 /** A last hidden layer that is narrow beside the outputs would choke them. */
-function defaultHidden(outputs: number): number[] {
+export function defaultHidden(outputs: number): number[] {
   if (outputs <= 6) return [32, 16];
   return outputs <= 12 ? [64, 32] : outputs <= 50 ? [64, 64] : [128, 128];
 }

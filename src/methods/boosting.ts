@@ -4,10 +4,11 @@ import type { Net } from '../core/net.js';
 import { exp, log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import { freshNet } from '../net/fresh-net.js';
-import { headOf } from './bagging.js';
-import { answersOf, divide, ensembleOf, hiddenFor, sharedJob, winnerAt } from './division.js';
+import { defaultHidden, headOf } from './bagging.js';
+import { answersOf, divide, ensembleOf, sharedJob, winnerAt } from './division.js';
 import type { Problem } from './problem.js';
 import type { Recipe } from './recipe.js';
+import { foldsFor } from './resample.js';
 import { sizesOf } from './settings.js';
 
 /** Takes a new net's loss on each row, from 0 to 1. Gives that net's say, and each row's weight for the next net. */
@@ -69,7 +70,7 @@ function drawByWeight(rows: Uint32Array, weights: Float64Array, random: Random):
 
 function boosting(ruleFor: (problem: Problem, rows: Uint32Array) => Reweigh): Recipe {
   return async (problem, options, random, run) => {
-    const { nets: count = problem.dataset.rows > 10_000 ? 8 : 16, hidden = hiddenFor(problem) } = options;
+    const { nets: count = 2 * foldsFor(problem.dataset), hidden = defaultHidden(problem.outputs) } = options;
     const { activation = 'relu', combine = problem.dataset.labels ? 'vote' : 'mean' } = options;
     const [head, memberHead] = [headOf(problem, { combine }), headOf(problem)];
     const sizes = sizesOf(problem, hidden, count);

@@ -1,5 +1,5 @@
 // For methods whose nets all share one division of the rows: some to train on, and the rest to judge by.
-import { clamp, indices, sum } from '../core/arrays.js';
+import { indices, sum } from '../core/arrays.js';
 import type { Head, Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import type { Job, Sample } from '../net/job.js';
@@ -53,12 +53,6 @@ export function ensembleOf(
   const normalised = answers.map((values) => Float64Array.from(values, head === 'sigmoid' ? scaled : Number));
   const mixture = { ...equalShares([...nets.keys()]), ...(shares && { shares }) };
   return { nets, head, mixtures: [mixture], heldOut: { rows, answers: normalised }, splits };
-}
-
-/** Bagging's two layers, widened for many classes. */
-export function hiddenFor({ outputs }: Problem): number[] {
-  const width = clamp(outputs, 16, 128);
-  return [2 * width, width];
 }
 
 /** A job on the division, but for its nets and their head. */

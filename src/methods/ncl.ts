@@ -1,13 +1,19 @@
 import { times } from '../core/arrays.js';
 import { freshNet } from '../net/fresh-net.js';
+import { defaultHidden } from './bagging.js';
 import { DEFAULT_LAMBDA, headFor } from './classic.js';
-import { divide, ensembleOf, hiddenFor, sharedJob } from './division.js';
+import { divide, ensembleOf, sharedJob } from './division.js';
 import type { Recipe } from './recipe.js';
 import { sizesOf } from './settings.js';
 
 /** Negative correlation learning (Liu and Yao 1999): the nets train together, and each gains by differing from the rest. */
 export const ncl: Recipe = async (problem, options, random, run) => {
-  const { nets: count = 8, hidden = hiddenFor(problem), activation = 'relu', lambda = DEFAULT_LAMBDA } = options;
+  const {
+    nets: count = 8,
+    hidden = defaultHidden(problem.outputs),
+    activation = 'relu',
+    lambda = DEFAULT_LAMBDA,
+  } = options;
   const sizes = sizesOf(problem, hidden, count);
   const division = divide(problem, random);
   const nets = times(count, () => freshNet(sizes, activation, random.fork()));
