@@ -12,7 +12,7 @@ import { lossOn, readTable, TABLES } from './accuracy-tables.js';
 const DOMAIN = '@example.com';
 
 /** Friedman 1991: five of ten uniform inputs matter, and the noise is normal with deviation 1. */
-function friedman(count: number, random: Random): Row[] {
+export function friedman(count: number, random: Random): Row[] {
   return times(count, () => {
     const x = times(10, () => random.uniform());
     const noise = Math.sqrt(-2 * Math.log(1 - random.uniform())) * Math.cos(2 * Math.PI * random.uniform());

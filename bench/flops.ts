@@ -3,13 +3,16 @@ import { batchCount, type Spec } from './workloads.js';
 
 const weightsPerLayer = (sizes: readonly number[]) => sizes.slice(1).map((outputs, depth) => sizes[depth] * outputs);
 
+/** Each layer has a forward product and a weight gradient; all but the first also pass the error back. */
+export function multiplyAddsToLearnRow(sizes: readonly number[]): number {
+  const weights = weightsPerLayer(sizes);
+  return 3 * sum(weights) - weights[0];
+}
+
 function multiplyAdds(spec: Spec): number {
   switch (spec.kind) {
-    case 'train': {
-      // Each layer has a forward product and a weight gradient; all but the first also pass the error back.
-      const weights = weightsPerLayer(spec.sizes);
-      return spec.members * spec.epochs * batchCount(spec) * spec.batchSize * (3 * sum(weights) - weights[0]);
-    }
+    case 'train':
+      return spec.members * spec.epochs * batchCount(spec) * spec.batchSize * multiplyAddsToLearnRow(spec.sizes);
     case 'predict':
       return spec.members * spec.rows * sum(weightsPerLayer(spec.sizes));
     case 'distances':

@@ -46,7 +46,8 @@ def loss(model, x: np.ndarray, y: np.ndarray) -> float:
     return -np.mean(np.log(np.maximum(right, 1e-15)))
 
 
-def main(path: str, target: str, task: str, *ignored: str) -> None:
+def folds(path: str, target: str, task: str, *ignored: str):
+    """Yields the encoded inputs and the targets of each fold: to train on, then to test on."""
     with open(path, newline="", encoding="utf-8") as file:
         header, *rows = csv.reader(file)
     columns = {name: [row[place] for row in rows] for place, name in enumerate(header) if name not in ignored}
@@ -56,7 +57,6 @@ def main(path: str, target: str, task: str, *ignored: str) -> None:
     inputs = [parsed(cells) for cells in columns.values()]
     is_text = np.array([isinstance(cells[0], str) for cells in inputs])
     x = np.array(inputs, dtype=object).T
-    losses = {name: [] for name in models(task)}
     for fold in range(3):
         is_test = np.arange(len(y)) % 3 == fold
         train, test = is_known & ~is_test, is_known & is_test
@@ -64,10 +64,12 @@ def main(path: str, target: str, task: str, *ignored: str) -> None:
             ("numbers", SimpleImputer(strategy="median", add_indicator=True), ~is_text),
             ("text", OneHotEncoder(handle_unknown="ignore", sparse_output=False), is_text),
         ]).fit(x[train])
-        for name, model in models(task).items():
-            model.fit(encoder.transform(x[train]), y[train])
-            losses[name].append(loss(model, encoder.transform(x[test]), y[test]))
-    print(json.dumps({name: np.mean(values) for name, values in losses.items()}))
+        yield (encoder.transform(x[train]), y[train]), (encoder.transform(x[test]), y[test])
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    splits = list(folds(*sys.argv[1:]))
+    print(json.dumps({
+        name: np.mean([loss(model.fit(*train), *test) for train, test in splits])
+        for name, model in models(sys.argv[3]).items()
+    }))
