@@ -1,6 +1,6 @@
 // Bundles what runs in a browser. Plot is built in, so that users need not install it.
 import { createHash } from 'node:crypto';
-import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { build } from 'esbuild';
 
 /** The licences of the packages that a bundle holds, which ask to travel with every copy. */
@@ -26,7 +26,6 @@ async function bundle(entry: string): Promise<{ script: string; style: string }>
     write: false,
     metafile: true,
     target: 'es2022',
-    external: ['node:*'],
   });
   const [script, style] = ['.js', '.css'].map((end) => outputFiles.find(({ path }) => path.endsWith(end))?.text ?? '');
   const used = Object.values(metafile.outputs).flatMap(({ inputs }) =>
@@ -44,4 +43,12 @@ export async function buildViewer(): Promise<void> {
     'src/report/generated/viewer.ts',
     constants.map(([name, text]) => `export const ${name}: string = ${JSON.stringify(text)};\n`).join(''),
   );
+}
+
+export async function buildPlayground(): Promise<void> {
+  const { script, style } = await bundle('src/playground/main.ts');
+  await mkdir('dist/playground');
+  await writeFile('dist/playground/playground.js', script);
+  await writeFile('dist/playground/playground.css', style);
+  await copyFile('src/playground/index.html', 'dist/playground/index.html');
 }

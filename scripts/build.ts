@@ -3,7 +3,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { parse } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build } from 'esbuild';
-import { buildViewer } from './build-pages.js';
+import { buildPlayground, buildViewer } from './build-pages.js';
 
 async function compile(name: string): Promise<void> {
   let base64 = '';
@@ -69,3 +69,4 @@ await build({
   packages: 'external',
   external: ['node:*'],
 });
+await buildPlayground();

@@ -10,6 +10,7 @@ import { addExport } from './commands/export.js';
 import { addGroups } from './commands/groups.js';
 import { addImport } from './commands/import.js';
 import { addInspect } from './commands/inspect.js';
+import { addPlayground } from './commands/playground.js';
 import { addPredict } from './commands/predict.js';
 import { addReport } from './commands/report.js';
 import { addTrain } from './commands/train.js';
@@ -27,6 +28,7 @@ const COMMANDS = [
   addCluster,
   addGroups,
   addReport,
+  addPlayground,
   addWorker,
   addExport,
   addImport,

@@ -3,11 +3,10 @@ import { pathToFileURL } from 'node:url';
 import { train } from 'nonet';
 import { report } from 'nonet/report';
 import { afterAll, expect, it } from 'vitest';
-import { launchBrowser, watchedPage } from '../support/browser.js';
+import { HOSTILE, launchBrowser, watchedPage } from '../support/browser.js';
 import { workspace } from '../support/cli.js';
 import { generator, houses, shops, times } from '../support/tables.js';
 
-const HOSTILE = '</script><img src=x onerror=alert(1)>';
 const { path, write } = workspace();
 const browser = await launchBrowser();
 afterAll(() => browser.close());

@@ -68,7 +68,7 @@ function hinton(shown: Shown): Figure {
     pickers: outputPickers(shown),
     draw(canvas, [output = 0]) {
       const [blue, orange] = canvas.colours;
-      const y = namedAxis(columns.map(contrastName), 0.42 * canvas.width);
+      const y = namedAxis(columns.map(contrastName), Math.min(0.55 * canvas.width, canvas.width - 20 * (count + 2)));
       const squares = columns.flatMap((column, row) =>
         [column, ...column.clusters].map(({ effects, slopes }, x) => ({
           x,

@@ -1,0 +1,72 @@
+import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { mkdir, readFile } from 'node:fs/promises';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { whole } from '../../api/option-kinds.js';
+import { NonetError } from '../../core/error.js';
+import { addFlags, type Flags } from '../flags.js';
+import { fileError } from '../input.js';
+import { interrupted } from '../interrupt.js';
+import { printable, writeOutput } from '../output.js';
+
+const HOST = '127.0.0.1';
+const TYPES = { 'index.html': 'text/html', 'playground.js': 'text/javascript', 'playground.css': 'text/css' };
+
+interface PageFile {
+  name: string;
+  type: string;
+  bytes: Buffer;
+}
+
+/** The build puts them beside the command's own script. */
+function readPage(): Promise<PageFile[]> {
+  return Promise.all(
+    Object.entries(TYPES).map(async ([name, type]) => {
+      return { name, type, bytes: await readFile(new URL(`playground/${name}`, import.meta.url)) };
+    }),
+  );
+}
+
+async function copy(files: PageFile[], folder: string): Promise<void> {
+  const taken = files.map(({ name }) => join(folder, name)).find((path) => existsSync(path));
+  if (taken) throw new NonetError('file', `cannot write ${taken}: it exists already`);
+  await mkdir(folder, { recursive: true }).catch((error) => {
+    throw fileError('write', folder, error);
+  });
+  for (const { name, bytes } of files) await writeOutput(join(folder, name), [bytes]);
+  process.stdout.write(`Saved the playground in ${printable(folder)}. Any static host can serve it.\n`);
+}
+
+/** A request only ever picks among files that are already in memory. */
+async function serve(files: PageFile[], port: number): Promise<void> {
+  const { createServer } = await import('node:http');
+  const server = createServer(({ url = '/' }, response) => {
+    const [path] = url.split('?');
+    const file = files.find(({ name }) => `/${name}` === (path === '/' ? '/index.html' : path));
+    response.writeHead(file ? 200 : 404, { 'Content-Type': `${file?.type ?? 'text/plain'}; charset=utf-8` });
+    response.end(file?.bytes ?? 'Not found\n');
+  });
+  await once(server.listen(port, HOST), 'listening').catch((error) => {
+    throw fileError('listen on', `port ${port}`, error);
+  });
+  process.stdout.write(
+    `The playground is at http://${HOST}:${(server.address() as AddressInfo).port}/ (Ctrl-C stops it).\n`,
+  );
+  if (!interrupted.aborted) await once(interrupted, 'abort');
+  server.close().closeAllConnections();
+}
+
+async function run({ out, port }: Flags): Promise<void> {
+  if (out && port) throw new NonetError('bad-option', '--port cannot be used with --out, which serves nothing');
+  const files = await readPage();
+  await (out ? copy(files, String(out)) : serve(files, Number(port ?? 0)));
+}
+
+export function addPlayground(program: Command): void {
+  const command = program.command('playground').description('train and try models in a browser, on this machine');
+  addFlags(command, { port: whole('the port to listen on (default: any free one)', 1, 65_535) })
+    .option('-o, --out <folder>', "save the page's files there, to host elsewhere")
+    .action(run);
+}

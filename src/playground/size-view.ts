@@ -1,0 +1,53 @@
+// Error and size for each number of nets.
+import { counted, percent, sizeText } from '../core/wording.js';
+import type { Scores } from '../index.js';
+import { element } from '../report/dom.js';
+import { type Figure, percentTick, tick } from '../report/figures/canvas.js';
+import { drawSizeChart } from '../report/figures/size.js';
+import { amount } from '../report/summary.js';
+import type { Ladder } from './ladder.js';
+
+const errorOf = (scores: Scores): number => ('error' in scores ? scores.error : scores.rmse);
+
+export function readoutOf({ rungs, ensemble }: Ladder, count: number): HTMLElement[] {
+  const rung = rungs.get(count);
+  const [name, show] = 'error' in ensemble.scores ? ['wrong in test', percent] : ['test RMSE', amount];
+  const facts = [
+    ['nets', String(rung?.model.info.nets ?? count)],
+    [name, rung ? show(errorOf(rung.scores)) : '…'],
+    ['file size', rung ? sizeText(rung.file.length) : '…'],
+  ];
+  return facts.map(([term, value]) => element('div', {}, element('dt', {}, term), element('dd', {}, value)));
+}
+
+export function sizeFigure({ rungs, counts, ensemble }: Ladder, chosen: () => number): Figure {
+  const { info } = ensemble.model;
+  const { scores } = ensemble;
+  const alike = info.holdOutBy
+    ? ` Test rows may share their ${info.holdOutBy} with training rows, which can flatter the model.`
+    : '';
+  return {
+    id: 'error-by-nets',
+    title: 'Error by number of nets',
+    caption: `Each smaller model is retrained to answer as the ensemble does. Errors are on ${counted(scores.rows, 'test row')} that no net saw, so small differences are chance.${alike}`,
+    draw(canvas) {
+      const points = counts.flatMap((count) => {
+        const rung = rungs.get(count);
+        return rung ? [{ count, error: errorOf(rung.scores), bytes: rung.file.length }] : [];
+      });
+      const top = 1.25 * Math.max(...points.map(({ error }) => error)) || 0.01;
+      return drawSizeChart(canvas, {
+        x: { label: 'nets, and the size of the file', domain: counts },
+        y: {
+          label: info.labels ? 'test rows wrong' : `test RMSE in ${info.targets[0]}`,
+          tickFormat: info.labels ? percentTick : tick,
+          domain: [0, top],
+        },
+        name: 'each model',
+        points,
+        rules: [{ text: 'the whole ensemble', error: errorOf(scores) }],
+        chosen: chosen(),
+      });
+    },
+  };
+}
