@@ -144,7 +144,7 @@ export function* explainClusters(
   const centres = weightedSums(shown.weights, outputs);
   const clusters = yield* asPart(laidOut(members, outputs, centres, shown, random), 0.9, 1);
   if (areGroups) return { clusters, curve, subjects: groupSubjects(members, clusters, cells, random) };
-  const { nets } = spec.formula.mixtures[0];
+  const nets = blends.flatMap((blend) => blend.nets);
   const subjects = times(shown.weights.rows, (cluster) => ({
     spec: reweighted(spec, nets, [...rowOf(shown.weights, cluster)]),
     cells: whole.cells,

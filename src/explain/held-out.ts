@@ -29,34 +29,34 @@ export function splitsAgain(spec: Spec, sheet: Sheet, rows: Uint32Array, data: L
   return splitsFingerprint(splits) === fingerprint ? splits : undefined;
 }
 
-/** Net n did not train on the held-out rows of `splits[n]`. */
+/** Net n did not train on the held-out rows of `splits[n]`. Means and variances weigh the nets by their shares. */
 export function* answerHeldOut(spec: Spec, data: Labelled, splits: readonly Split[], random: Random): Work<Judged> {
   const count = data.truth[0].length;
   const sample = someRows(indices(count), MOST_ROWS, random);
   const placeOf = new Int32Array(count).fill(-1);
   for (const [place, row] of sample.entries()) placeOf[row] = place;
 
-  const counts = new Float64Array(sample.length);
+  const { shares } = spec.formula.mixtures[0];
+  const totals = new Float64Array(sample.length);
   const outputs = spec.formula.floors.length;
   const [means, squares] = [emptyColumns(outputs, sample.length), emptyColumns(outputs, sample.length)];
   for (const [net, { heldOut }] of splits.entries()) {
-    const share = spec.formula.mixtures[0].shares[net];
-    const rows = heldOut.filter((row) => placeOf[row] >= 0);
+    const rows = heldOut.filter((row) => placeOf[row] >= 0 && shares[net] > 0);
     const answering = new Answerer(reweighted(spec, [net], [1])).answer(pickCells(data.cells, rows));
     const { answers } = yield* asPart(answering, net / splits.length, net / splits.length);
     rows.forEach((row, index) => {
       const place = placeOf[row];
-      const seen = counts[place] + share;
-      counts[place] = seen;
+      totals[place] += shares[net];
+      const part = shares[net] / totals[place];
       answers.forEach((values, output) => {
         const change = values[index] - means[output][place];
-        means[output][place] += (change * share) / seen;
-        squares[output][place] += (square(change) * share * (seen - share)) / seen;
+        means[output][place] += part * change;
+        squares[output][place] += shares[net] * (1 - part) * square(change);
       });
     });
   }
-  const places = indices(sample.length).filter((place) => counts[place] > 0);
-  const variances = squares.map((values) => values.map((total, place) => total / counts[place]));
+  const places = indices(sample.length).filter((place) => totals[place] > 0);
+  const variances = squares.map((values) => values.map((total, place) => total / totals[place]));
   return {
     ...pickLabelled(
       data,

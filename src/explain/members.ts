@@ -11,7 +11,7 @@ import { groupCellOf, mixturesOf } from '../model/evaluator.js';
 import type { Label, Spec } from '../model/spec.js';
 
 /** Of more groups than this, a sample is shown. */
-export const MOST_GROUPS = 2_000;
+const MOST_GROUPS = 2_000;
 
 export type Blend = Pick<Mixture, 'nets' | 'shares'>;
 
@@ -38,9 +38,11 @@ export class Members {
       this.shares = groups.map(() => 1 / groups.length);
       for (const [member, group] of groups.entries()) this.memberOfMixture[group + 1] = member;
     } else {
-      this.names = mixtures[0].nets.map((net) => `net ${net + 1}`);
-      this.blends = mixtures[0].nets.map((net) => ({ nets: [net], shares: [1] }));
-      this.shares = mixtures[0].shares;
+      const [{ nets, shares }] = mixtures;
+      const heard = nets.filter((_, place) => shares[place] > 0);
+      this.names = heard.map((net) => `net ${net + 1}`);
+      this.blends = heard.map((net) => ({ nets: [net], shares: [1] }));
+      this.shares = shares.filter((share) => share > 0);
     }
   }
 
