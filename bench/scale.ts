@@ -103,7 +103,9 @@ async function predict(): Promise<string> {
   await nonet('train - --target y --out wide.nonet', wideCsv(30_000));
   const [header, ...pieces] = wideCsv(100_000);
   const { seconds, megabytes } = await nonet('predict wide.nonet -', [header, ...new Array(100).fill(pieces).flat()]);
-  return goalTable([{ what: `predict, 10 million rows (${formatNumber(seconds)} s): MB`, figure: megabytes, below: 200 }]);
+  return goalTable([
+    { what: `predict, 10 million rows (${formatNumber(seconds)} s): MB`, figure: megabytes, below: 200 },
+  ]);
 }
 
 async function groups(): Promise<string> {

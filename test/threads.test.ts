@@ -2,9 +2,10 @@ import { spawnSync } from 'node:child_process';
 import threads from 'node:worker_threads';
 import { compress, train } from 'nonet';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { workspace } from './support/cli.js';
 import { EVERY_METHOD } from './support/methods.js';
 import { ROOT } from './support/package.js';
-import { houses, shops } from './support/tables.js';
+import { houses, shops, toCsv } from './support/tables.js';
 
 const { Worker } = threads;
 const rows = houses(300);
@@ -51,6 +52,7 @@ describe('the same bytes on 1, 2 and 3 threads', () => {
 
   it.each([
     ['weights and a tail', rows, { ...quick, weight: 'rooms' }],
+    ['cells in several pieces', houses(12_000), { ...quick, epochs: 1 }],
     ['validation rows', rows, { ...quick, validation: houses(50, 2) }],
     ['thousands of tiny jobs', shops(300, 12), { target: 'sales', group: 'shop', epochs: 5 }],
   ])('%s', async (_, data, options) => {
@@ -69,9 +71,7 @@ describe('the pool', () => {
   it('sends a worker each column once', async () => {
     await train(rows, { ...quick, nets: 24, threads: 2 });
     expect(workers[0].results).toBeGreaterThan(1);
-    expect(workers[0].sent.filter(({ packed }) => packed instanceof Float64Array)).toHaveLength(
-      Object.keys(rows[0]).length,
-    );
+    expect(workers[0].sent.flatMap(({ piece }) => piece ?? [])).toHaveLength(Object.keys(rows[0]).length);
   });
 
   it('starts no worker for a small job, unless asked', async () => {
@@ -122,5 +122,16 @@ describe('the pool', () => {
       console.log(model.info.nets);`;
     const ended = spawnSync(process.execPath, ['--input-type=module'], { cwd: ROOT, input: program, timeout: 60_000 });
     expect([ended.status, `${ended.stdout}`, `${ended.stderr}`]).toEqual([0, '6\n', '']);
+  });
+});
+
+describe('nonet predict on a large file', () => {
+  const { write, nonet } = workspace();
+
+  it("gives the library's answers, in order", async () => {
+    const [model, many] = [await train(rows, quick), houses(36_000, 2)];
+    write('model.nonet', model.save());
+    const { stdout, status } = nonet('predict model.nonet - --threads 2', toCsv(many));
+    expect([status, stdout]).toEqual([0, `${['prediction', ...model.predictMany(many)].join('\n')}\n`]);
   });
 });

@@ -17,8 +17,8 @@ export interface PredictOptions {
 
 type Output = [name: string, values: ArrayLike<Cell>];
 
-/** The header, then a row for each of the table's. */
-export function predictionRows(model: Model, table: Table, options: PredictOptions): Cell[][] {
+/** The header, then a row for each of the table's. The model's answers may be `known` already. */
+export function predictionRows(model: Model, table: Table, options: PredictOptions, known?: Float64Array[]): Cell[][] {
   const { spec, reader, evaluator } = AnyModel.partsOf(model);
   const { labels, targets, columns } = spec.description;
   if (options.probabilities && !labels)
@@ -27,7 +27,7 @@ export function predictionRows(model: Model, table: Table, options: PredictOptio
     throw new NonetError('bad-option', '--interval needs a model of numbers; for classes use --probabilities');
   const sheet = openSheet(table);
   const cells = reader.sheet(sheet);
-  const answers = evaluator.answers(cells);
+  const answers = known ?? evaluator.answers(cells);
   const spreads = options.spread ? evaluator.spreads(cells) : [];
   const around = options.interval ? intervalsAt(spec, options.interval) : undefined;
   const mixtureOf = mixturesOf(columns, cells);

@@ -9,6 +9,14 @@ export function indices(count: number): Uint32Array {
   return result;
 }
 
+/** Several times as fast as filtering `indices`. */
+export function indicesWhere(count: number, test: (index: number) => boolean): Uint32Array {
+  const result = new Uint32Array(count);
+  let found = 0;
+  for (let index = 0; index < count; index++) if (test(index)) result[found++] = index;
+  return result.slice(0, found);
+}
+
 export function pick(values: ArrayLike<number>, rows: ArrayLike<number>): Float64Array {
   const result = new Float64Array(rows.length);
   for (let index = 0; index < rows.length; index++) result[index] = values[rows[index]];

@@ -19,6 +19,13 @@ export interface Examples {
   outputOf?: Uint32Array;
 }
 
+/** The cells from row `first` on, of a table with so many `rows`. */
+export interface Piece {
+  rows: number;
+  first: number;
+  piece: Cells;
+}
+
 const ROWS_PER_WRITE = 256;
 
 /** An instance for a run of jobs. Each array of examples is copied in once, however many jobs use it. */
@@ -47,18 +54,25 @@ export class Workbench {
     return this.remember(examples, heap.record(...fields));
   }
 
+  /** Copies in some rows of the cells that `key` stands for, so that they need never be whole elsewhere. */
+  receive(key: Cells, { rows, first, piece }: Piece): void {
+    const rowBytes = piece.length * 8;
+    const start = this.placed.get(key) ?? this.remember(key, this.heap.reserve(rows * rowBytes));
+    writeRows(this.heap, start + first * rowBytes, piece, indices(piece[0].length));
+  }
+
   private remember(key: object, address: number): number {
     this.placed.set(key, address);
     return address;
   }
 
   private *placeCells(cells: Cells): Work<number> {
-    const rows = indices(cells[0].length);
-    const start = this.heap.reserve(rows.length * cells.length * 8);
-    for (let first = 0; first < rows.length; first += ROWS_PER_WRITE) {
-      writeRows(this.heap, start + first * cells.length * 8, cells, rows.subarray(first, first + ROWS_PER_WRITE));
+    const rows = cells[0].length;
+    for (let first = 0; first < rows; first += ROWS_PER_WRITE) {
+      const piece = cells.map((values) => values.subarray(first, first + ROWS_PER_WRITE));
+      this.receive(cells, { rows, first, piece });
       yield 0;
     }
-    return this.remember(cells, start);
+    return this.placed.get(cells) ?? 0;
   }
 }

@@ -1,8 +1,9 @@
 // Finds again which rows each net never trained on, and answers each row with those nets alone.
+
 import { pickCells, someRows } from '../compress/teacher.js';
 import { indices, square } from '../core/arrays.js';
 import { Random } from '../core/random.js';
-import { asPart, type Work } from '../core/work.js';
+import { asPart, finish, type Work } from '../core/work.js';
 import type { Sheet } from '../data/sheet.js';
 import { areTrainingRows, splitsFingerprint } from '../methods/origin.js';
 import { resample, type Split } from '../methods/resample.js';
@@ -25,7 +26,7 @@ export function splitsAgain(spec: Spec, sheet: Sheet, rows: Uint32Array, data: L
   const holdOut = holdOutBy === undefined ? undefined : givenHoldOut(sheet, holdOutBy, rows);
   const population = { rows: rows.length, truth: [...data.truth], labels, holdOut };
   const { resample: method, seed, fingerprint } = origin.splits;
-  const splits = resample(population, method, spec.formula.nets.length, new Random(seed).fork());
+  const splits = finish(resample(population, method, spec.formula.nets.length, new Random(seed).fork()));
   return splitsFingerprint(splits) === fingerprint ? splits : undefined;
 }
 

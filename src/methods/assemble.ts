@@ -2,7 +2,7 @@
 import { pick } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula, Term } from '../core/formula.js';
-import type { Spec } from '../model/spec.js';
+import type { Calibration, Spec } from '../model/spec.js';
 import type { Run } from '../run/run.js';
 import { MOST_INPUT_LEVELS } from '../table/columns.js';
 import { heldInRange } from '../table/fit-encoder.js';
@@ -39,17 +39,19 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   const description = { method, columns, targets, labels, growth: ensemble.growth, notices: dataset.notices };
   if (heldOut.rows.length === 0) return { description, formula, calibrations: [] };
 
-  const truth = problem.truth.map((values) => pick(values, heldOut.rows));
+  const truth = await run.step(() => problem.truth.map((values) => pick(values, heldOut.rows)));
   const mixtureOf = heldOut.rows.map((row) => problem.mixtureOf[row]);
   const unitsOf = (row: number): Units => units[mixtureOf[row]];
-  let answers: Cells = heldOut.answers.map((values, output) =>
-    values.map((value, row) => unitsOf(row).shifts[output] + unitsOf(row).scales[output] * value),
+  let answers: Cells = await run.step(() =>
+    heldOut.answers.map((values, output) =>
+      values.map((value, row) => unitsOf(row).shifts[output] + unitsOf(row).scales[output] * value),
+    ),
   );
   for (const cell of dataset.namedCategories) {
     const { name, levels = [] } = columns[cell];
     if (levels.length <= MOST_INPUT_LEVELS) continue;
     const codes = pick(problem.examples.inputs.cells[cell], heldOut.rows);
-    const fit = fitLevelTerm(dataset, cell, levels.length, codes, truth, answers);
+    const fit = await run.step(() => fitLevelTerm(dataset, cell, levels.length, codes, truth, answers));
     if (!fit) continue;
     terms.push(fit.term);
     // Levels that are held out whole stand for new ones, which get no correction.
@@ -57,11 +59,13 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   }
   answers = answers.map((values, output) => values.map((value) => Math.max(value, floors[output] ?? -Infinity)));
 
-  const { notices, ...scores } = estimateFrom(dataset, truth, answers);
+  const { notices, ...scores } = await run.perform(estimateFrom(dataset, truth, answers));
   const [actual, answered] = [truth, answers].map((numbers) =>
     labels ? [] : numbersInNetUnits(numbers, units, mixtureOf),
   );
-  const calibrations = answered.map((values, output) => calibrate(values, actual[output], mixtureOf, units.length));
+  const calibrations: Calibration[] = [];
+  for (const [output, values] of answered.entries())
+    calibrations.push(await run.perform(calibrate(values, actual[output], mixtureOf, units.length)));
   const holdOutBy = heldOut.rows[0] < dataset.rows ? holdOut?.name : undefined;
   return {
     description: { ...description, ...scores, holdOutBy, notices: [...dataset.notices, ...notices] },

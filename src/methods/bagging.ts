@@ -5,7 +5,7 @@ import { freshNet } from '../net/fresh-net.js';
 import type { Job } from '../net/job.js';
 import { HeldOutPool } from './held-out.js';
 import type { Problem } from './problem.js';
-import type { Recipe, RecipeOptions } from './recipe.js';
+import type { HeldOut, Recipe, RecipeOptions } from './recipe.js';
 import { checkResampling, foldsFor, resample, type Split } from './resample.js';
 import { refuseOptions, settingsFor, sizesOf } from './settings.js';
 import { blend, SMOOTH_SHRINKING, withBins, withoutBins } from './smooth.js';
@@ -77,7 +77,7 @@ export const bagging: Recipe = async (problem, options, random, run) => {
   const head = headOf(problem, options);
   const sizes = sizesOf(problem, hidden, count);
   checkResampling(dataset, sampling);
-  const splits = resample(dataset, sampling, count, random.fork());
+  const splits = await run.part(0, 0).perform(resample(dataset, sampling, count, random.fork()));
   const isSmooth = smoothMembers(problem, options, splits);
   const smooth = withoutBins(problem);
   const jobs = splits.map((split, member): Job => {
@@ -88,13 +88,16 @@ export const bagging: Recipe = async (problem, options, random, run) => {
   const results = await run.fit(jobs);
 
   const nets = results.map(({ nets: [net] }, member) => (isSmooth[member] ? withBins(net, problem.encoder) : net));
-  const [binnedAnswers, smoothAnswers] = [false, true].map((kind) => {
+  const answersOfKind = (kind: boolean): Promise<HeldOut> => {
     const isOfKind = (_: unknown, member: number): boolean => isSmooth[member] === kind;
-    return new HeldOutPool(problem, head === 'vote').add(jobs.filter(isOfKind), results.filter(isOfKind)).heldOut();
-  });
+    return run.step(() =>
+      new HeldOutPool(problem, head === 'vote').add(jobs.filter(isOfKind), results.filter(isOfKind)).heldOut(),
+    );
+  };
+  const [binnedAnswers, smoothAnswers] = [await answersOfKind(false), await answersOfKind(true)];
   const smoothCount = isSmooth.filter(Boolean).length;
   const { share, heldOut } = smoothCount
-    ? blend(problem, binnedAnswers, smoothAnswers)
+    ? await run.perform(blend(problem, binnedAnswers, smoothAnswers))
     : { share: 0, heldOut: binnedAnswers };
   const shares = isSmooth.map((kind) => (kind ? share / smoothCount : (1 - share) / (count - smoothCount)));
   return { nets, head, mixtures: [{ nets: [...nets.keys()], shares }], heldOut, splits };

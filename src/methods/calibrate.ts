@@ -1,5 +1,6 @@
 // Intervals from held-out errors, scaled by a straight-line fit of the error's size to the answer.
 import { dot, mean } from '../core/arrays.js';
+import type { Work } from '../core/work.js';
 import { typicalError } from '../model/interval.js';
 import type { Calibration } from '../model/spec.js';
 
@@ -15,12 +16,12 @@ function ranksFor(rows: number): number[] {
 }
 
 /** `answers` and `truth` are in the nets' units, and `mixtureOf` says whose each row is. */
-export function calibrate(
+export function* calibrate(
   answers: Float64Array,
   truth: Float64Array,
   mixtureOf: Uint32Array,
   mixtures: number,
-): Calibration {
+): Work<Calibration> {
   const sizes = answers.map((answer, row) => Math.abs(answer - truth[row]));
   const [meanAnswer, meanSize] = [mean(answers), mean(sizes)];
   const centred = answers.map((answer) => answer - meanAnswer);
@@ -28,6 +29,7 @@ export function calibrate(
   const line = { base: meanSize - slope * meanAnswer, slope, least: meanSize / 4 };
   const ratios = sizes.map((size, row) => size && size / typicalError(line, answers[row]));
 
+  yield 1;
   const [totals, counts] = [new Float64Array(mixtures).fill(PRIOR_ROWS), new Float64Array(mixtures).fill(PRIOR_ROWS)];
   ratios.forEach((ratio, row) => {
     if (mixtureOf[row] === 0) return;
@@ -35,11 +37,11 @@ export function calibrate(
     counts[mixtureOf[row]]++;
   });
   // A row is judged by its group's width without it, as a new row will be.
-  const sorted = ratios
-    .map((ratio, row) =>
-      mixtureOf[row] ? (ratio * (counts[mixtureOf[row]] - 1)) / (totals[mixtureOf[row]] - ratio) : ratio,
-    )
-    .sort();
+  const sorted = ratios.map((ratio, row) =>
+    mixtureOf[row] ? (ratio * (counts[mixtureOf[row]] - 1)) / (totals[mixtureOf[row]] - ratio) : ratio,
+  );
+  yield 1;
+  sorted.sort();
   const ranks = ranksFor(sorted.length);
   const widths = Array.from(totals, (total, mixture) => Math.fround(total / counts[mixture]));
   return { ...line, ranks, ratios: ranks.map((rank) => Number(sorted[rank - 1].toPrecision(5))), widths };

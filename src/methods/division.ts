@@ -2,6 +2,7 @@
 import { indices, sum } from '../core/arrays.js';
 import type { Head, Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
+import { finish } from '../core/work.js';
 import type { Job, Sample } from '../net/job.js';
 import type { Run } from '../run/run.js';
 import type { Problem } from './problem.js';
@@ -19,7 +20,7 @@ export interface Division {
 export function divide({ dataset, examples, validation }: Problem, random: Random): Division {
   if (validation) return { training: { examples, rows: indices(dataset.rows) }, validation, splits: [] };
   checkResampling(dataset, 'folds', 'give validation');
-  const splits = resample(dataset, 'folds', 1, random.fork());
+  const splits = finish(resample(dataset, 'folds', 1, random.fork()));
   const [{ training, heldOut }] = splits;
   return { training: { examples, rows: training }, validation: { examples, rows: heldOut }, splits };
 }

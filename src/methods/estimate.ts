@@ -1,8 +1,9 @@
 // What held-out answers say about a model.
 import { mean, square, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
+import type { Work } from '../core/work.js';
 import { logLosses, scoresOf } from '../model/scores.js';
-import type { Description } from '../model/spec.js';
+import type { Description, Scores } from '../model/spec.js';
 import type { Targets } from '../table/targets.js';
 
 /** The mean of each target, or the share of each class. */
@@ -31,16 +32,24 @@ function beatsChance(losses: Float64Array, guessLosses: Float64Array): boolean {
 }
 
 /** `truth` and `answers` cover the held-out rows, in the user's units. */
-export function estimateFrom(
+export function* estimateFrom(
   targets: Targets,
   truth: Cells,
   answers: Cells,
-): Pick<Description, 'estimate' | 'baseline' | 'notices'> {
+): Work<Pick<Description, 'estimate' | 'baseline' | 'notices'>> {
   const guess = constantGuess(targets, truth);
-  const isUseful = beatsChance(rowLosses(targets, truth, answers), rowLosses(targets, truth, guess));
+  const [losses, scores]: [Float64Array[], Scores[]] = [[], []];
+  for (const given of [answers, guess]) {
+    yield 1;
+    losses.push(rowLosses(targets, truth, given));
+    yield 1;
+    scores.push(scoresOf(targets, truth, given));
+  }
+  yield 1;
+  const isUseful = beatsChance(losses[0], losses[1]);
   return {
-    estimate: scoresOf(targets, truth, answers),
-    baseline: scoresOf(targets, truth, guess),
+    estimate: scores[0],
+    baseline: scores[1],
     notices: isUseful ? [] : ['On held-out rows the model is no better than chance: a constant guess does as well.'],
   };
 }

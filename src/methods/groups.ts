@@ -1,7 +1,9 @@
 // The paper's multitask learning, first half: a small bagged ensemble for each group.
+
 import { pick, times } from '../core/arrays.js';
 import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
+import { finish } from '../core/work.js';
 import { type Job, searchesLines } from '../net/job.js';
 import { headOf, memberJob } from './bagging.js';
 import { HeldOutPool } from './held-out.js';
@@ -46,7 +48,7 @@ export function splitsOfGroup(
     truth: labels ? [pick(truth[0], rows)] : [],
     holdOut: holdOut && { ...holdOut, keys: pick(holdOut.keys, rows) },
   };
-  return resample(group, rows.length > 1 ? method : 'none', count, random).map(({ training, heldOut }) => ({
+  return finish(resample(group, rows.length > 1 ? method : 'none', count, random)).map(({ training, heldOut }) => ({
     training: training.map((row) => rows[row]),
     heldOut: heldOut.map((row) => rows[row]),
   }));
@@ -83,7 +85,8 @@ export const baggingByGroup: Recipe = async (problem, given, random, run) => {
   const step = Math.ceil(JOBS_AT_ONCE / count);
   for (let first = 0; first < groups.length; first += step) {
     const end = Math.min(groups.length, first + step);
-    const jobs = times(end - first, (index) => jobsOf(first + index)).flat();
+    const jobs: Job[] = [];
+    for (let group = first; group < end; group++) jobs.push(...(await run.step(() => jobsOf(group))));
     const results = await run.part(first / groups.length, end / groups.length).fit(jobs);
     pool.add(jobs, results);
     for (const result of results) nets.push(result.nets[0]);

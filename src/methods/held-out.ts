@@ -1,4 +1,4 @@
-import { argmax, indices, pick } from '../core/arrays.js';
+import { argmax, indicesWhere, pick } from '../core/arrays.js';
 import { emptyColumns } from '../model/evaluator.js';
 import type { Fitted, Job } from '../net/job.js';
 import type { Problem } from './problem.js';
@@ -21,18 +21,20 @@ export class HeldOutPool {
     const { counts, totals } = this;
     jobs.forEach((job, index) => {
       const answers = results[index].heldOut;
-      job.heldOut?.rows.forEach((row, place) => {
+      const rows = job.heldOut?.rows ?? [];
+      for (let place = 0; place < rows.length; place++) {
+        const row = rows[place];
         counts[row]++;
         if (this.asVotes) totals[argmax(answers.map((values) => values[place]))][row]++;
         else for (let output = 0; output < totals.length; output++) totals[output][row] += answers[output][place];
-      });
+      }
     });
     return this;
   }
 
   heldOut(): HeldOut {
     const { counts, totals } = this;
-    const rows = indices(counts.length).filter((row) => counts[row] > 0);
+    const rows = indicesWhere(counts.length, (row) => counts[row] > 0);
     return {
       rows,
       answers: totals.map((values) => pick(values, rows).map((total, place) => total / counts[rows[place]])),

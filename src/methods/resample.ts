@@ -1,8 +1,10 @@
 // Divides the rows into those that a net trains on and those held out from it.
-import { indices, times } from '../core/arrays.js';
+import { indices } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import type { Random } from '../core/random.js';
+import { finish, type Work } from '../core/work.js';
 import type { Dataset } from '../table/dataset.js';
+import { rowsByMixture } from './units.js';
 
 export const RESAMPLINGS = ['folds', 'bootstrap', 'none'] as const;
 export type Resampling = (typeof RESAMPLINGS)[number];
@@ -16,10 +18,10 @@ const FEWEST_ROWS = 10;
 /** A bootstrap sample of dated rows draws whole stretches of time, out of this many. */
 const BOOTSTRAP_PERIODS = 24;
 
-/** Rows that are held out together. Bundle b is `rows` from `starts[b]` to `starts[b + 1]`. */
+/** Rows that are held out together. Bundle b is `rows` from `starts[b]` to `starts[b + 1]`, or else row b. */
 interface Bundles {
-  rows: Uint32Array;
-  starts: number[];
+  rows?: Uint32Array;
+  starts: Uint32Array;
 }
 
 /** A large table can spare a quarter of its rows, and needs only half as many nets. */
@@ -31,8 +33,8 @@ type Population = Pick<Dataset, 'rows' | 'holdOut' | 'labels' | 'truth'>;
 
 /** Dates are bundled further, into at most `periods` stretches of time. */
 function bundlesOf({ rows: count, holdOut }: Population, periods: number): Bundles {
-  const rows = indices(count);
   if (holdOut) {
+    const rows = indices(count);
     const keys = holdOut.keys.map((key) => (Number.isNaN(key) ? Number.MAX_VALUE : key));
     rows.sort((a, b) => keys[a] - keys[b] || a - b);
     const periodOf = (place: number): number => Math.floor((place * periods) / count);
@@ -41,12 +43,13 @@ function bundlesOf({ rows: count, holdOut }: Population, periods: number): Bundl
       const isNewPeriod = !holdOut.isTime || periodOf(place) > periodOf(starts[starts.length - 1]);
       if (isNewPeriod && holdOut.keys[rows[place]] !== holdOut.keys[rows[place - 1]]) starts.push(place);
     }
-    if (starts.length > 1) return { rows, starts: [...starts, count] };
+    if (starts.length > 1) return { rows, starts: Uint32Array.from([...starts, count]) };
   }
-  return { rows, starts: times(count + 1, (row) => row) };
+  return { starts: indices(count + 1) };
 }
 
 function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
+  if (!rows) return chosen.slice();
   let count = 0;
   for (let index = 0; index < chosen.length; index++) count += starts[chosen[index] + 1] - starts[chosen[index]];
   const result = new Uint32Array(count);
@@ -57,43 +60,51 @@ function rowsIn({ rows, starts }: Bundles, chosen: Uint32Array): Uint32Array {
 }
 
 /** Deals the bundles to folds of like size, and of like classes. */
-function partition(
+function* partition(
   dataset: Population,
   bundles: Bundles,
   wanted: number,
   random: Random,
   folds = foldsFor(dataset),
-): Split[] {
+): Work<Split[]> {
   const { rows, starts } = bundles;
   const count = starts.length - 1;
   const sizes = new Array<number>(Math.min(folds, count)).fill(0);
   const foldOf = new Uint8Array(count);
   const order = random.shuffle(indices(count));
-  const classOf = (bundle: number): number => dataset.truth[0][rows[starts[bundle]]];
-  const dealt = dataset.labels ? Array.from(order).sort((a, b) => classOf(a) - classOf(b)) : order;
-  for (const bundle of dealt) {
-    let fold = 0;
-    for (let other = 1; other < sizes.length; other++) if (sizes[other] < sizes[fold]) fold = other;
-    foldOf[bundle] = fold;
-    sizes[fold] += starts[bundle + 1] - starts[bundle];
+  yield 0;
+  const classOf = (bundle: number): number => dataset.truth[0][rows ? rows[starts[bundle]] : bundle];
+  const byClass = dataset.labels ? rowsByMixture(order.map(classOf), dataset.labels.length) : [indices(count)];
+  for (const places of byClass) {
+    yield 0;
+    for (let index = 0; index < places.length; index++) {
+      const bundle = order[places[index]];
+      let fold = 0;
+      for (let other = 1; other < sizes.length; other++) if (sizes[other] < sizes[fold]) fold = other;
+      foldOf[places[index]] = fold;
+      sizes[fold] += starts[bundle + 1] - starts[bundle];
+    }
   }
-  return times(Math.min(wanted, sizes.length), (fold) => {
+  const splits: Split[] = [];
+  for (let fold = 0; fold < Math.min(wanted, sizes.length); fold++) {
+    yield 0;
     const [training, heldOut] = [new Uint32Array(count), new Uint32Array(count)];
     let [trained, held] = [0, 0];
     for (let index = 0; index < count; index++) {
-      if (foldOf[order[index]] === fold) heldOut[held++] = order[index];
+      if (foldOf[index] === fold) heldOut[held++] = order[index];
       else training[trained++] = order[index];
     }
-    return {
+    splits.push({
       training: rowsIn(bundles, training.subarray(0, trained)),
       heldOut: rowsIn(bundles, heldOut.subarray(0, held)),
-    };
-  });
+    });
+  }
+  return splits;
 }
 
 /** Folds whose models can each hold out rows of their own. */
 export function crossValidation(dataset: Population, folds: number, random: Random): Split[] {
-  const splits = partition(dataset, bundlesOf(dataset, folds), folds, random, folds);
+  const splits = finish(partition(dataset, bundlesOf(dataset, folds), folds, random, folds));
   if (splits.length === folds && splits.every(({ training }) => training.length >= FEWEST_ROWS)) return splits;
   const units = dataset.holdOut ? `rows or values of ${quote(dataset.holdOut.name)}` : 'rows';
   throw new NonetError('bad-data', `the data has too few ${units} for ${folds} folds`);
@@ -122,12 +133,13 @@ export function checkResampling(
   }
 }
 
-export function resample(dataset: Population, method: Resampling, count: number, random: Random): Split[] {
+export function* resample(dataset: Population, method: Resampling, count: number, random: Random): Work<Split[]> {
   if (method === 'none') return new Array(count).fill({ training: indices(dataset.rows), heldOut: new Uint32Array() });
   const bundles = bundlesOf(dataset, method === 'folds' ? foldsFor(dataset) : BOOTSTRAP_PERIODS);
   const splits: Split[] = [];
   while (splits.length < count) {
-    if (method === 'folds') splits.push(...partition(dataset, bundles, count - splits.length, random));
+    yield 0;
+    if (method === 'folds') splits.push(...(yield* partition(dataset, bundles, count - splits.length, random)));
     else {
       const { training, heldOut } = bootstrap(bundles.starts.length - 1, random);
       splits.push({ training: rowsIn(bundles, training), heldOut: rowsIn(bundles, heldOut) });

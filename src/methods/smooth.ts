@@ -3,6 +3,7 @@
 import { argmax, mean, pick, square, times } from '../core/arrays.js';
 import { type Field, inputCount } from '../core/encoder.js';
 import { layersOf, type Net, weightCount } from '../core/net.js';
+import type { Work } from '../core/work.js';
 import { logLosses } from '../model/scores.js';
 import type { Problem } from './problem.js';
 import type { HeldOut } from './recipe.js';
@@ -40,11 +41,11 @@ export function withBins(net: Net, encoder: readonly Field[]): Net {
 }
 
 /** The smooth nets' share that does best, and the answers that it gives. Both kinds held out the same rows. */
-export function blend(
+export function* blend(
   { dataset, examples }: Problem,
   binned: HeldOut,
   smooth: HeldOut,
-): { share: number; heldOut: HeldOut } {
+): Work<{ share: number; heldOut: HeldOut }> {
   const truth = examples.targets.cells.map((values) => pick(values, binned.rows));
   const answersAt = (share: number): Float64Array[] =>
     binned.answers.map((values, output) =>
@@ -54,6 +55,11 @@ export function blend(
     dataset.labels
       ? mean(logLosses(truth[0], answers))
       : mean(answers.map((values, output) => mean(values.map((value, row) => square(value - truth[output][row])))));
-  const share = SHARES[argmax(SHARES.map((candidate) => -lossOf(answersAt(candidate))))];
+  const gains: number[] = [];
+  for (const candidate of SHARES) {
+    yield 1;
+    gains.push(-lossOf(answersAt(candidate)));
+  }
+  const share = SHARES[argmax(gains)];
   return { share, heldOut: { rows: binned.rows, answers: answersAt(share) } };
 }

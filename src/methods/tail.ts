@@ -1,5 +1,5 @@
 // Outside the training range the bins are flat. Where a straight line fits as well as the nets, answers follow it.
-import { mean, pick, square } from '../core/arrays.js';
+import { indices, mean, pick, square } from '../core/arrays.js';
 import { inputCount } from '../core/encoder.js';
 import type { Term } from '../core/formula.js';
 import { weightCount } from '../core/net.js';
@@ -30,7 +30,9 @@ export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): P
   const sizes = [inputCount(encoder), outputs];
   const jobs = splits.map(({ training, heldOut }): Job => {
     const stride = Math.ceil(training.length / MOST_ROWS);
-    const [rows, others] = [training, heldOut].map((list) => list.filter((_, place) => place % stride === 0));
+    const [rows, others] = [training, heldOut].map((list) =>
+      indices(Math.ceil(list.length / stride)).map((place) => list[place * stride]),
+    );
     return {
       nets: [{ sizes, activation: 'relu', weights: new Float32Array(weightCount(sizes)) }],
       head: 'identity',
@@ -42,7 +44,7 @@ export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): P
   });
   const results = await run.part(0.2, 1).fit(jobs);
 
-  const line = new HeldOutPool(problem).add(jobs, results).heldOut();
+  const line = await run.step(() => new HeldOutPool(problem).add(jobs, results).heldOut());
   const judged = new Set(line.rows);
   const scales = problem.units[0].scales.map((scale, output) => {
     const [lineError, netError] = [line, ensemble.heldOut].map((heldOut) => errorOf(problem, heldOut, output, judged));

@@ -1,4 +1,7 @@
 // Tasks on their way to another thread or machine. What they share travels once, and is the same object on arrival.
+import { sum } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
+import type { Piece } from '../core/workbench.js';
 import { bytesOf, holdsTooMuch, isJob, sharedParts, type Task } from './task.js';
 
 /** A copy of plain data in which `swap` has replaced some objects. */
@@ -42,8 +45,15 @@ export function unpackTask({ task: packed, holdsOutStopOn }: PackedTask, parts: 
   return holdsOutStopOn && isJob(task) ? { ...task, heldOut: task.stopOn } : task;
 }
 
-/** What a worker is sent: a part to keep, word to forget them all, a task to line up, or word to do those lined up. */
-export type Message = { name: string; packed: unknown } | 'forget' | PackedTask | 'start';
+/**
+ * What a worker is sent: a part to keep, a piece of one that is cells, word to forget them all, a task to line up, or
+ * word to do those lined up.
+ */
+export type Message = ({ name: string } & ({ packed: unknown } | Piece)) | 'forget' | PackedTask | 'start';
+
+const CELLS_PER_PIECE = 2 ** 16;
+
+const areCells = (part: object): part is Cells => Array.isArray(part) && part[0] instanceof Float64Array;
 
 /** Remembers what one worker holds. */
 export class Sender {
@@ -52,21 +62,30 @@ export class Sender {
   private bytes = 0;
 
   *messagesFor(tasks: readonly Task[]): Generator<Message> {
+    if (holdsTooMuch(this.bytes, tasks[0])) {
+      [this.names, this.bytes] = [new WeakMap(), 0];
+      yield 'forget';
+    }
     const nameOf = (part: object): string | undefined => this.names.get(part);
     for (const task of tasks) {
-      if (holdsTooMuch(this.bytes, task)) {
-        [this.names, this.bytes] = [new WeakMap(), 0];
-        yield 'forget';
-      }
       for (const part of sharedParts(task)) {
-        if (nameOf(part)) continue;
-        const message = { name: String(this.count++), packed: pack(part, nameOf) };
-        this.names.set(part, message.name);
-        this.bytes += bytesOf(part);
-        yield message;
+        // A column travels in the pieces of its cells.
+        if (nameOf(part) || part instanceof Float64Array) continue;
+        const name = String(this.count++);
+        if (areCells(part)) yield* piecesOf(name, part);
+        else yield { name, packed: pack(part, nameOf) };
+        this.names.set(part, name);
+        this.bytes += areCells(part) ? sum(part.map(bytesOf)) : bytesOf(part);
       }
       yield packTask(task, nameOf);
     }
     yield 'start';
+  }
+}
+
+function* piecesOf(name: string, cells: Cells): Generator<Message> {
+  const [rows, step] = [cells[0].length, Math.ceil(CELLS_PER_PIECE / cells.length)];
+  for (let first = 0; first < rows; first += step) {
+    yield { name, rows, first, piece: cells.map((values) => values.slice(first, first + step)) };
   }
 }

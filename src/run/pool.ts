@@ -1,4 +1,5 @@
 import { clamp, sum } from '../core/arrays.js';
+import { NonetError } from '../core/error.js';
 import type { Executor } from './executor.js';
 import type { Pacer } from './pacer.js';
 import { costOf, isJob, type Result, Runner, sharedBytes, type Task } from './task.js';
@@ -36,6 +37,7 @@ export class Pool implements Executor {
   private readonly idle: Thread[] = [];
   private readonly requests = new Set<Request>();
   private isBusy = false;
+  private isClosed = false;
   private cost = 0;
   private mostWorkers = 0;
 
@@ -45,6 +47,7 @@ export class Pool implements Executor {
   }
 
   execute(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[]> {
+    if (this.isClosed) return Promise.reject(new NonetError('aborted', 'the run has ended'));
     if (tasks.length === 0) return Promise.resolve([]);
     this.mostWorkers = this.threads ? this.threads - 1 : this.workersWorthStarting(tasks);
     return new Promise((resolve, reject) => {
@@ -83,6 +86,7 @@ export class Pool implements Executor {
   }
 
   close(): void {
+    this.isClosed = true;
     for (const request of this.requests) request.hasFailed = true;
     this.requests.clear();
     for (const worker of this.workers) worker.stop();

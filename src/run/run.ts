@@ -26,6 +26,8 @@ export interface Run {
   /** Spreads the rows over the threads. */
   ask(question: Question): Promise<Reply>;
   perform<T>(work: Work<T>): Promise<T>;
+  /** For a pass or two over the rows: gives the caller a turn first, if one is due. */
+  step<T>(compute: () => T): Promise<T>;
 }
 
 const SMALLEST_ADVANCE = 0.002;
@@ -70,6 +72,11 @@ export async function withRun<T>(options: RunOptions, task: (run: Run) => Promis
       part: (from, to, name = stage) => stretch(start + from * length, (to - from) * length, name),
       fit: (jobs) => executor.execute(jobs, reportHere) as Promise<Fitted[]>,
       ask: (question) => askInPieces(executor, question, reportHere),
+      step: async (compute) => {
+        await pacer.pause();
+        reportHere(0);
+        return compute();
+      },
       perform: (work) => pacer.perform(work, reportHere),
     };
   };

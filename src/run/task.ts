@@ -80,7 +80,13 @@ export function* replyTo({ formula, cells }: Question): Work<Reply> {
 
 /** Does tasks on the thread that made it, one list at a time. */
 export class Runner {
+  private readonly given: Workbench | undefined;
   private workbench: Workbench | undefined;
+
+  /** Unless it is `given` a workbench, it makes its own, and starts afresh when that holds too much. */
+  constructor(given?: Workbench) {
+    this.given = given;
+  }
 
   *perform(tasks: readonly Task[]): Work<Result[]> {
     const results: Result[] = [];
@@ -93,7 +99,8 @@ export class Runner {
   }
 
   private *fit(job: Job): Work<Fitted> {
-    const workbench = this.workbench && !holdsTooMuch(this.workbench.heap.top, job) ? this.workbench : new Workbench();
+    if (this.workbench && holdsTooMuch(this.workbench.heap.top, job)) this.workbench = undefined;
+    const workbench = this.given ?? this.workbench ?? new Workbench();
     // Only a job that ends well leaves it fit for the next.
     this.workbench = undefined;
     for (const sample of [job.training, job.stopOn, job.heldOut]) if (sample) yield* workbench.placing(sample.examples);

@@ -1,4 +1,6 @@
 // What a worker runs. The build turns it into text, which thread.ts starts.
+import type { Cells } from '../core/encoder.js';
+import { Workbench } from '../core/workbench.js';
 import { type Message, unpack, unpackTask } from './parcel.js';
 import { Runner, type Task } from './task.js';
 
@@ -7,12 +9,12 @@ const REPORT_EVERY = 50;
 
 const port = (globalThis.process?.getBuiltinModule?.('node:worker_threads').parentPort ??
   self) as unknown as MessagePort;
-const parts = new Map<string, unknown>();
+let parts = new Map<string, unknown>();
 const tasks: Task[] = [];
-const runner = new Runner();
+let workbench = new Workbench();
 
 function performTasks(): void {
-  const work = runner.perform(tasks.splice(0));
+  const work = new Runner(workbench).perform(tasks.splice(0));
   for (let due = performance.now() + REPORT_EVERY; ; ) {
     const { done, value } = work.next();
     if (!done && performance.now() < due) continue;
@@ -24,7 +26,13 @@ function performTasks(): void {
 
 port.addEventListener('message', ({ data }: MessageEvent<Message>) => {
   if (data === 'start') performTasks();
-  else if (data === 'forget') parts.clear();
-  else if ('name' in data) parts.set(data.name, unpack(data.packed, parts));
-  else tasks.push(unpackTask(data, parts));
+  else if (data === 'forget') [parts, workbench] = [new Map(), new Workbench()];
+  else if ('task' in data) tasks.push(unpackTask(data, parts));
+  else if ('packed' in data) parts.set(data.name, unpack(data.packed, parts));
+  else {
+    // Only the workbench holds cells here. Empty columns stand for them.
+    const cells = (parts.get(data.name) as Cells) ?? data.piece.map(() => new Float64Array());
+    parts.set(data.name, cells);
+    workbench.receive(cells, data);
+  }
 });

@@ -116,6 +116,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
   const task = roles.task ?? (targets.length > 1 ? 'regression' : (isLabelled ?? inferTask(targetColumns[0], table)));
   if (task === 'classification' && targets.length > 1)
     throw new NonetError('bad-option', 'several targets must all be numbers');
+  yield 0;
   const values = targetColumns.map((column) => targetValues(column, table, task));
   let rows = rowsWithTargets(values);
   if (rows.length === 0)
@@ -123,6 +124,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
   if (rows.length < table.rows)
     notices.push(`Left out ${plural(table.rows - rows.length, 'row')} with an empty target.`);
 
+  yield 0;
   let weights: Float32Array | undefined;
   if (weight !== undefined) {
     const given = readWeights(sheet, weight, rows);
@@ -144,6 +146,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
       notices.push(`The target ${quote(targets[index])} is constant, so the model always answers ${low}.`);
   });
 
+  yield 0;
   let holdOut = holdOutBy === undefined ? undefined : givenHoldOut(sheet, holdOutBy, rows);
   const columns: ReadColumn[] = [];
   const others = names.filter((name) => !targets.includes(name) && name !== weight);

@@ -1,4 +1,4 @@
-import { indices } from '../core/arrays.js';
+import { indicesWhere } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { isGap } from '../data/cells.js';
@@ -60,7 +60,7 @@ export function targetValues(column: Column, table: Table, task: Task): Float64A
 }
 
 export function rowsWithTargets(targets: readonly Float64Array[]): Uint32Array {
-  return indices(targets[0].length).filter((row) => targets.every((values) => !Number.isNaN(values[row])));
+  return indicesWhere(targets[0].length, (row) => targets.every((values) => !Number.isNaN(values[row])));
 }
 
 function targetColumn(sheet: Sheet, name: string): Column {

@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
 import { columnNames, type OptionTable, real } from '../../api/option-kinds.js';
+import { TRAIN_OPTIONS } from '../../api/options.js';
 import { MOST_NAMED_VALUES, type RowNotice, review } from '../../api/review.js';
+import { openSheet } from '../../data/sheet.js';
+import type { Table } from '../../data/table.js';
+import { AnyModel } from '../../model/model.js';
 import type { Model } from '../../model/types.js';
+import { type Run, withRun } from '../../run/run.js';
+import { availableCores } from '../../run/thread.js';
 import { addFlags, type Flags } from '../flags.js';
 import { addCsvFlags, readBatches, readModel } from '../input.js';
 import { checkOutput, csvLines, notify, writeOutput } from '../output.js';
@@ -16,6 +22,13 @@ const OPTIONS: OptionTable<Pick<PredictOptions, 'keep' | 'interval'>> = {
   ),
 };
 
+const ROWS_IN_PLACE = 20_000;
+
+interface Answered {
+  table: Table;
+  means?: Float64Array[];
+}
+
 /** Says each thing once, and only so many about one column. */
 function noticeBoard(): (notice: RowNotice) => void {
   const said = new Map<string, Set<string>>();
@@ -27,21 +40,44 @@ function noticeBoard(): (notice: RowNotice) => void {
   };
 }
 
-async function* predictions(model: Model, path: string, flags: Flags): AsyncGenerator<string> {
+/** Once a file has proved large, a worker answers each batch while this thread reads the next and writes the last. */
+async function* answered(model: Model, tables: AsyncIterable<Table>, run: Run): AsyncGenerator<Answered> {
+  const { spec, reader } = AnyModel.partsOf(model);
+  const { formula } = spec;
+  let rows = 0;
+  let asked: Promise<Answered> | undefined;
+  for await (const table of tables) {
+    rows += table.rows;
+    if (rows <= ROWS_IN_PLACE || formula.mixtures.length > 1) yield { table };
+    else {
+      const previous = await asked;
+      asked = run.ask({ formula, cells: reader.sheet(openSheet(table)) }).then(({ means }) => ({ table, means }));
+      // If the output ends first, nothing awaits it.
+      asked.catch(() => {});
+      if (previous) yield previous;
+    }
+  }
+  if (asked) yield await asked;
+}
+
+async function* predictions(model: Model, path: string, flags: Flags, run: Run): AsyncGenerator<string> {
   const post = noticeBoard();
   let isFirst = true;
-  for await (const table of readBatches(path, flags)) {
-    const rows = predictionRows(model, table, flags as PredictOptions);
+  for await (const { table, means } of answered(model, readBatches(path, flags), run)) {
+    const rows = predictionRows(model, table, flags as PredictOptions, means);
     review(model, table).forEach(post);
     yield csvLines(isFirst ? rows : rows.slice(1));
     isFirst = false;
   }
 }
 
-async function run(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
+async function predict(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
   const out = String(flags.out ?? '-');
   checkOutput(out, [modelFile, dataFile]);
-  await writeOutput(out, predictions(await readModel(modelFile), dataFile, flags));
+  const model = await readModel(modelFile);
+  // Reading and writing keep this thread busy, so a second worker would only cost memory.
+  const threads = Number(flags.threads ?? Math.min(2, availableCores()));
+  await withRun({ threads }, (run) => writeOutput(out, predictions(model, dataFile, flags, run)));
 }
 
 export function addPredict(program: Command): void {
@@ -49,9 +85,9 @@ export function addPredict(program: Command): void {
     .command('predict')
     .description('answer each row of a CSV file, as CSV')
     .arguments('<model> <data.csv>');
-  addFlags(command, OPTIONS)
+  addFlags(command, { ...OPTIONS, threads: TRAIN_OPTIONS.threads })
     .option('--probabilities', "add each class's probability")
     .option('--spread', "add the members' standard deviation")
     .option('-o, --out <file>', 'where to write (default: standard output)');
-  addCsvFlags(command).action(run);
+  addCsvFlags(command).action(predict);
 }
