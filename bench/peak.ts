@@ -1,5 +1,5 @@
 import { peakWasm } from '../src/core/generated/peak.js';
-import { lazyModule } from '../src/core/heap.js';
+import { lazyModule } from '../src/core/wasm.js';
 
 const ROUNDS = 1e6;
 const OPERATIONS_PER_ROUND = 48;

@@ -4,7 +4,7 @@ import { copyFile, mkdir, readdir, readFile, writeFile } from 'node:fs/promises'
 import { build } from 'esbuild';
 
 /** The licences of the packages that a bundle holds, which ask to travel with every copy. */
-async function licencesOf(inputs: string[]): Promise<string> {
+export async function licencesOf(inputs: string[]): Promise<string> {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []));
   const owners = new Map<string, string[]>();
   for (const folder of [...folders].sort()) {

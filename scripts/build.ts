@@ -1,20 +1,45 @@
 // Compiles assembly/ into src/core/generated/, then bundles src/ into dist/.
-import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { parse } from 'node:path';
 import asc from 'assemblyscript/asc';
-import { build } from 'esbuild';
-import { buildPlayground, buildViewer } from './build-pages.js';
+import { build, type OnResolveResult, type Plugin } from 'esbuild';
+import { wasmText } from '../src/core/wasm.js';
+import { buildPlayground, buildViewer, licencesOf } from './build-pages.js';
 
+/** Hosts that forbid compiling at run time import these as files, each in its own way. See `imports` in package.json. */
+const KERNELS = ['runtime', 'training'];
+const FILE_IMPORTS = { workerd: '', 'edge-light': '?module' };
+
+/** Writes the module as text for src/, and for dist/ in each form that a host needs. */
 async function compile(name: string): Promise<void> {
-  let base64 = '';
+  let bytes: Uint8Array = new Uint8Array();
   const { error, stderr } = await asc.main([`assembly/${name}.ts`, '--outFile', `${name}.wasm`], {
     writeFile(_name, contents) {
-      base64 = Buffer.from(contents).toString('base64');
+      bytes = contents as Uint8Array;
     },
   });
   if (error) throw new Error(stderr.toString());
-  await writeFile(`src/core/generated/${name}.ts`, `export const ${name}Wasm: string = '${base64}';\n`);
+  const text = JSON.stringify(wasmText(bytes));
+  await writeFile(`src/core/generated/${name}.ts`, `export const ${name}Wasm: string = ${text};\n`);
+  if (!KERNELS.includes(name)) return;
+  await writeFile(`dist/wasm/${name}.wasm`, bytes);
+  await writeFile(`dist/wasm/${name}.js`, `export const ${name}Wasm = ${text};\n`);
+  for (const [host, query] of Object.entries(FILE_IMPORTS)) {
+    const source = `import wasm from './${name}.wasm${query}';\nexport const ${name}Wasm = wasm;\n`;
+    await writeFile(`dist/wasm/${name}.${host}.js`, source);
+  }
 }
+
+/** Files apart from the chunks, which an app's bundler picks by host, or drops whole when they are not used. */
+const keptApart: Plugin = {
+  name: 'kept apart',
+  setup({ onResolve }) {
+    const apart = (path: string): OnResolveResult => ({ path, external: true, sideEffects: false });
+    const kernels = new RegExp(`generated/(${KERNELS.join('|')})\\.js$`);
+    onResolve({ filter: kernels }, ({ path }) => apart(`#wasm/${parse(path).name}`));
+    onResolve({ filter: /^papaparse$/ }, () => apart('#papaparse'));
+  },
+};
 
 /** The worker's script as text. It finds the kernels in a variable, so that the package holds them once. */
 async function bundleWorker(): Promise<void> {
@@ -40,6 +65,8 @@ async function bundleWorker(): Promise<void> {
   await writeFile('src/core/generated/worker.ts', `export const workerScript: string = ${text};\n`);
 }
 
+await rm('dist', { recursive: true, force: true });
+await mkdir('dist/wasm', { recursive: true });
 await mkdir('src/core/generated', { recursive: true });
 await compile('runtime');
 await compile('training');
@@ -49,7 +76,6 @@ await bundleWorker();
 
 await buildViewer();
 
-await rm('dist', { recursive: true, force: true });
 await build({
   entryPoints: {
     index: 'src/index.ts',
@@ -68,5 +94,19 @@ await build({
   target: 'es2022',
   packages: 'external',
   external: ['node:*'],
+  // Folds constants, which an app's bundler cannot do across chunks.
+  minifySyntax: true,
+  plugins: [keptApart],
 });
+await writeFile('dist/papaparse.js', "export { default } from 'papaparse';\n");
+// Side by side in an app's bundle, the kernels that the two modules share are gzipped once.
+const order = KERNELS.map((name) => `import '#wasm/${name}';\n`).join('');
+await writeFile('dist/index.js', order + (await readFile('dist/index.js', 'utf8')));
+
+// For a page with no bundler: files that import nothing.
+const forPages = { outdir: 'dist/browser', bundle: true, minify: true, format: 'esm', target: 'es2022' } as const;
+const footer = { js: await licencesOf(['node_modules/papaparse']) };
+await build({ ...forPages, entryPoints: { nonet: 'src/index.ts' }, footer });
+await build({ ...forPages, entryPoints: ['src/runtime.ts'] });
+
 await buildPlayground();

@@ -11,5 +11,6 @@ export { train } from './api/train.js';
 export type { SplitEvent } from './cluster/anneal.js';
 export type { Clustering } from './cluster/clustering.js';
 export type { Explanation } from './explain/types.js';
+export { load } from './model/model.js';
 export * from './runtime.js';
 export type { CsvOptions } from './table/csv.js';

@@ -1,4 +1,3 @@
-import { instantiateSync } from '@assemblyscript/loader';
 import { NonetError } from './error.js';
 
 /** Rows in a block, and the bytes in each of its lines. See assembly/block.ts. */
@@ -16,35 +15,26 @@ export interface Kernels {
   log(x: number): number;
 }
 
-/** Compiles on first use, so that importing nonet costs nothing. */
-export function lazyModule(base64: string): () => WebAssembly.Module {
-  let module: WebAssembly.Module | undefined;
-  return () => {
-    module ??= new WebAssembly.Module(Uint8Array.from(atob(base64), (character) => character.charCodeAt(0)));
-    return module;
-  };
-}
-
 /** A WebAssembly instance whose memory is a stack: take `top`, allocate, and set `top` back to free. */
 export class Heap<K extends Kernels> {
   readonly kernels: K;
   top: number;
-  bytes!: Uint8Array;
-  u32!: Uint32Array;
-  f32!: Float32Array;
-  f64!: Float64Array;
+  declare bytes: Uint8Array;
+  declare u32: Uint32Array;
+  declare f32: Float32Array;
+  declare f64: Float64Array;
 
-  constructor(module: WebAssembly.Module) {
-    this.kernels = instantiateSync(module, {}).instance.exports as unknown as K;
+  constructor(instance: WebAssembly.Instance) {
+    this.kernels = instance.exports as unknown as K;
     this.top = this.kernels.heapBase.value;
-    this.grow(0);
+    this.#grow(0);
   }
 
   /** Room for `size` bytes, with whatever it held before. Growing replaces the views, so read them afterwards. */
   reserve(size: number): number {
     const start = Math.ceil(this.top / 64) * 64;
     const missing = start + size + SLACK - this.bytes.length;
-    if (missing > 0) this.grow(Math.ceil((missing + Math.min(this.bytes.length, 2 ** 26)) / PAGE));
+    if (missing > 0) this.#grow(Math.ceil((missing + Math.min(this.bytes.length, 2 ** 26)) / PAGE));
     this.top = start + size;
     return start;
   }
@@ -86,7 +76,7 @@ export class Heap<K extends Kernels> {
     return this.records('i'.repeat(fields.length), [fields]);
   }
 
-  private grow(pages: number): void {
+  #grow(pages: number): void {
     try {
       this.kernels.memory.grow(pages);
     } catch (cause) {

@@ -2,8 +2,9 @@ import { indices } from './arrays.js';
 import { type Cells, inputCount, placeEncoder, writeRows } from './encoder.js';
 import type { Formula } from './formula.js';
 import { runtimeWasm } from './generated/runtime.js';
-import { BLOCK_ROWS, Heap, type Kernels, LINE, lazyModule } from './heap.js';
+import { BLOCK_ROWS, Heap, type Kernels, LINE } from './heap.js';
 import { HEADS, linesOf, placeNet } from './net.js';
+import { lazyModule } from './wasm.js';
 
 export interface RuntimeKernels extends Kernels {
   predictRow(model: number, mixture: number, scratch: number): void;
@@ -17,7 +18,7 @@ let shared: Heap<RuntimeKernels> | undefined;
 let generation = 0;
 
 function cache(): Heap<RuntimeKernels> {
-  shared ??= new Heap(runtimeModule());
+  shared ??= new Heap(new WebAssembly.Instance(runtimeModule()));
   return shared;
 }
 
@@ -39,28 +40,29 @@ interface Placed {
 /** Evaluates a formula. It holds nothing that needs to be freed. */
 export class Predictor {
   readonly outputs: number;
-  private readonly formula: Formula;
-  private readonly heap: Heap<RuntimeKernels>;
-  private readonly answer: Float64Array;
-  private readonly lines: number;
-  private placed: Placed | undefined;
+  readonly #formula: Formula;
+  readonly #heap: Heap<RuntimeKernels>;
+  readonly #answer: Float64Array;
+  readonly #lines: number;
+  #placed: Placed | undefined;
 
   /** A `heap` of the caller's own is never reset, so what is placed there can be copied into a standalone module. */
   constructor(formula: Formula, heap = cache()) {
-    this.heap = heap;
-    this.formula = formula;
+    this.#heap = heap;
+    this.#formula = formula;
     this.outputs = formula.floors.length;
-    this.answer = new Float64Array(this.outputs);
-    this.lines = formula.nets.reduce((most, net) => Math.max(most, linesOf(net)), 0);
+    this.#answer = new Float64Array(this.outputs);
+    this.#lines = formula.nets.reduce((most, net) => Math.max(most, linesOf(net)), 0);
   }
 
   /** The result is overwritten by the next call. */
   answerRow(cells: Float64Array, mixture: number): Float64Array {
-    let { placed } = this;
+    let placed = this.#placed;
     if (placed?.generation !== generation || !placed.mixtures[mixture]) placed = this.place(mixture);
-    const { answer, heap } = this;
+    const answer = this.#answer;
+    const heap = this.#heap;
     const { f64 } = heap;
-    for (let cell = 0, at = placed.row >>> 3; cell < cells.length; cell++) f64[at + cell] = cells[cell];
+    f64.set(cells, placed.row >>> 3);
     heap.kernels.predictRow(placed.model, placed.mixtures[mixture], placed.rowScratch);
     for (let output = 0, at = placed.answer >>> 3; output < answer.length; output++) answer[output] = f64[at + output];
     return answer;
@@ -72,7 +74,8 @@ export class Predictor {
    */
   answerRows(cells: Cells, rows: Uint32Array, mixture: number, answers: Cells, variances?: Cells): void {
     const placed = this.place(mixture);
-    const { heap, outputs } = this;
+    const heap = this.#heap;
+    const outputs = this.outputs;
     const { top } = heap;
     const [scratch, cellsAt, moments, answersAt] = this.blockScratch(rows.length);
     const { f32, f64 } = heap;
@@ -92,25 +95,27 @@ export class Predictor {
   }
 
   blockScratch(rows: number): [scratch: number, cellsAt: number, moments: number, answersAt: number] {
-    const { heap, outputs } = this;
-    const cellsAt = heap.reserve(BLOCK_ROWS * this.formula.cells * 8);
+    const heap = this.#heap;
+    const outputs = this.outputs;
+    const cellsAt = heap.reserve(BLOCK_ROWS * this.#formula.cells * 8);
     const order = heap.copyIn(indices(Math.min(BLOCK_ROWS, rows)));
-    const inputs = heap.reserve(inputCount(this.formula.encoder) * LINE);
+    const inputs = heap.reserve(inputCount(this.#formula.encoder) * LINE);
     const moments = heap.reserve(2 * outputs * LINE);
     const answersAt = heap.reserve(BLOCK_ROWS * outputs * 8);
-    const scratch = heap.record(cellsAt, order, inputs, heap.reserve(this.lines * LINE), moments, answersAt);
+    const scratch = heap.record(cellsAt, order, inputs, heap.reserve(this.#lines * LINE), moments, answersAt);
     return [scratch, cellsAt, moments, answersAt];
   }
 
   place(mixture: number): Placed {
-    const { heap, formula } = this;
-    if (this.placed?.generation === generation && this.placed.mixtures[mixture]) return this.placed;
+    const heap = this.#heap;
+    const formula = this.#formula;
+    if (this.#placed?.generation === generation && this.#placed.mixtures[mixture]) return this.#placed;
     if (heap === shared && heap.top > CACHE_BYTES) {
       heap.top = heap.kernels.heapBase.value;
       generation++;
     }
-    if (this.placed?.generation !== generation) this.placed = this.placeModel();
-    const { placed } = this;
+    if (this.#placed?.generation !== generation) this.#placed = this.#placeModel();
+    const placed = this.#placed;
     const { nets, shares, shifts, scales, cellUnits } = formula.mixtures[mixture];
     const members = nets.map((net, index) => {
       placed.nets[net] ??= placeNet(heap, formula.nets[net]);
@@ -123,8 +128,10 @@ export class Predictor {
     return placed;
   }
 
-  private placeModel(): Placed {
-    const { heap, formula, outputs } = this;
+  #placeModel(): Placed {
+    const heap = this.#heap;
+    const formula = this.#formula;
+    const outputs = this.outputs;
     const inputs = inputCount(formula.encoder);
     const encoder = placeEncoder(heap, formula.encoder, formula.cells);
     const floors = heap.copyIn(Float64Array.from(formula.floors, (floor) => floor ?? -Infinity));

@@ -1,8 +1,10 @@
 // Lays one model out in a fresh memory of the standalone module. assembly/standalone.ts has the records.
+import { instantiateSync } from '@assemblyscript/loader';
 import type { Formula } from './formula.js';
 import { standaloneWasm } from './generated/standalone.js';
-import { Heap, lazyModule } from './heap.js';
+import { Heap } from './heap.js';
 import { Predictor, type RuntimeKernels } from './predictor.js';
+import { lazyModule } from './wasm.js';
 
 interface StandaloneKernels extends RuntimeKernels {
   rootAt: WebAssembly.Global;
@@ -21,7 +23,7 @@ const standaloneModule = lazyModule(standaloneWasm);
 
 /** The whole memory, as it must be when the module starts. */
 export function standaloneMemory({ formula, spread, calibrations, levelRules, groupCell }: Standalone): Uint8Array {
-  const heap = new Heap<StandaloneKernels>(standaloneModule());
+  const heap = new Heap<StandaloneKernels>(instantiateSync(standaloneModule(), {}).instance);
   const numbers = (values: number[]): number => heap.copyIn(Float64Array.from(values));
   const placeWhole = (predictor: Predictor): number => {
     const mixtures = Uint32Array.from(formula.mixtures, (_, mixture) => predictor.place(mixture).mixtures[mixture]);

@@ -1,5 +1,6 @@
 import { trainingWasm } from './generated/training.js';
-import { Heap, type Kernels, lazyModule } from './heap.js';
+import { Heap, type Kernels } from './heap.js';
+import { lazyModule } from './wasm.js';
 
 /** The exports of assembly/training.ts. Booleans come back as 0 or 1. */
 export interface TrainingKernels extends Kernels {
@@ -41,5 +42,5 @@ const trainingModule = lazyModule(trainingWasm);
 
 /** An instance for one run. Dropping it frees its memory. */
 export function trainingHeap(): TrainingHeap {
-  return new Heap(trainingModule());
+  return new Heap(new WebAssembly.Instance(trainingModule()));
 }

@@ -1,5 +1,5 @@
-import { NonetError, quote } from '../core/error.js';
-import { type Cell, type Column, cellsAsGiven, placeOf, type Shown, type Table } from './table.js';
+import { type ErrorCode, NonetError, quote } from '../core/error.js';
+import { type Cell, type Column, cellsAsGiven, type DateOrder, placeOf, type Shown, type Table } from './table.js';
 
 const GAP = /^(|#?n\/?a|n\.a\.?|-?nan|nat|null|undefined|\?|\\n|<na>|\((null|blank)\))$/i;
 const NO_MEASURE = /^(none|nil|missing|[-–—.]+)$/i;
@@ -65,6 +65,13 @@ export function checkUnchanged<T>(column: Column, table: Table, shown: Shown<T>,
   );
 }
 
+/** How a model reads new data. */
+export interface Spellings {
+  cellsOf(column: Column, table: Table): Column['values'];
+  /** A column's numbers, or its days since 1970, with NaN for gaps. `order` is how training's dates were written. */
+  measuresOf(column: Column, table: Table, areDates: boolean, order?: DateOrder): Float64Array;
+}
+
 /** How to read one kind of measure. */
 export interface Measure {
   readonly read: Reader;
@@ -76,24 +83,39 @@ export interface Measure {
   readonly doubt: string;
 }
 
-/** A column's numbers or dates, with NaN for gaps. */
-export function measuresOf(column: Column, table: Table, { read, choose, expected, doubt }: Measure): Float64Array {
-  const cells = cellsAsGiven(column);
+function refusal(code: ErrorCode, { name }: Column, table: Table, row: number, cell: Cell, why: string): NonetError {
+  return new NonetError(
+    code,
+    `column ${quote(name)} has ${quote(textOf(cell))} at ${placeOf(table, row)}, which ${why}`,
+  );
+}
+
+/** Each cell's value, with NaN for gaps. `expected` completes "which is not ...". */
+export function valuesOf(
+  column: Column,
+  table: Table,
+  cells: ArrayLike<Cell>,
+  read: (cell: Cell, row: number) => number,
+  expected: string,
+): Float64Array {
   const values = new Float64Array(cells.length);
-  let choice: number | undefined;
-  const refuse = (code: 'ambiguous' | 'bad-cell', row: number, why: string): never => {
-    const value = quote(textOf(cells[row]));
-    throw new NonetError(code, `column ${quote(column.name)} has ${value} at ${placeOf(table, row)}, which ${why}`);
-  };
   for (let row = 0; row < values.length; row++) {
-    const readings = read(cells[row]);
-    let value = readings[Number.isNaN(readings[0]) ? 1 : 0];
-    if (isTwofold(readings)) {
-      choice ??= choose();
-      value = readings[choice] ?? refuse('ambiguous', row, doubt);
-    }
-    if (!Number.isFinite(value) && !isMeasureGap(cells[row])) refuse('bad-cell', row, `is not ${expected}`);
-    values[row] = value;
+    values[row] = read(cells[row], row);
+    if (Number.isFinite(values[row]) || isMeasureGap(cells[row])) continue;
+    throw refusal('bad-cell', column, table, row, cells[row], `is not ${expected}`);
   }
   return values;
+}
+
+/** A column's numbers or dates, with NaN for gaps. */
+export function measuresOf(column: Column, table: Table, { read, choose, expected, doubt }: Measure): Float64Array {
+  let choice: number | undefined;
+  const readAsChosen = (cell: Cell, row: number): number => {
+    const readings = read(cell);
+    if (!isTwofold(readings)) return readings[Number.isNaN(readings[0]) ? 1 : 0];
+    choice ??= choose();
+    if (choice < 0) throw refusal('ambiguous', column, table, row, cell, doubt);
+    return readings[choice];
+  };
+  return valuesOf(column, table, cellsAsGiven(column), readAsChosen, expected);
 }

@@ -1,16 +1,13 @@
 import { checkUnchanged, measuresOf, provenBy, type Readings, soleOf, textOf } from './cells.js';
+import { DAY, plainDays } from './plain.js';
 import type { Cell, Column, DateOrder, Table } from './table.js';
 
 /** In the order of `readDate`'s readings. */
 export const DATE_ORDERS = ['dmy', 'mdy'] as const;
 const DOUBT =
   'could have the day or the month first: set dateOrder (--date-order) to dmy or mdy, or write year-month-day';
-const DAY = 86_400_000;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
-// Only days that every month has: `Date.parse` would roll 30 February over into March.
-const ISO =
-  /^([1-9]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8]))(?:[T ]([01]\d|2[0-3])(:[0-5]\d(?::[0-5]\d(?:\.\d{3})?)?)Z?)?$/;
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
 const TIME =
   /(?:t|,? (?:at )?)(\d\d?)(?=:| ?[ap]\.?m)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([-+])([01]?\d):?([0-5]\d)?)?(?: \(.*\))?$/;
@@ -56,12 +53,8 @@ function certainMidnight(date: string): number {
 
 /** A cell's days since 1970 if the day comes before the month, and if it comes after. */
 export function readDate(cell: Cell): Readings {
-  if (cell instanceof Date) return [+cell / DAY, +cell / DAY];
-  const iso = typeof cell === 'string' && ISO.exec(cell);
-  if (iso) {
-    const days = Date.parse(iso[2] ? `${iso[1]}T${iso[2]}${iso[3]}Z` : cell) / DAY;
-    return [days, days];
-  }
+  const days = plainDays(cell);
+  if (!Number.isNaN(days)) return [days, days];
   // No date is this long, and the cut bounds the work on a cell of prose.
   const text = textOf(cell).slice(0, 100).toLowerCase().replace(/\s+/g, ' ').replace(WEEKDAY, '');
   const clock = TIME.exec(text);

@@ -44,16 +44,18 @@ export function decimalOf(proven: readonly DecimalMark[], fileMark?: DecimalMark
   return proven.length === 1 ? proven[0] : fileMark;
 }
 
-function hasInfinity(values: Float64Array): boolean {
-  for (let row = 0; row < values.length; row++) if (Math.abs(values[row]) === Infinity) return true;
-  return false;
+/** Whether a column's values are numbers and gaps already. */
+export function areNumbers(values: Column['values']): values is Float64Array {
+  if (!(values instanceof Float64Array)) return false;
+  for (let row = 0; row < values.length; row++) if (Math.abs(values[row]) === Infinity) return false;
+  return true;
 }
 
 /** A column's numbers, with NaN for gaps. The result may be the column's own array: do not change it. */
 export function numbersOf(column: Column, table: Table): Float64Array {
   const { values, shown } = column;
   if (shown) checkUnchanged(column, table, shown.decimal, DOUBT);
-  if (values instanceof Float64Array && !hasInfinity(values)) return values;
+  if (areNumbers(values)) return values;
   return measuresOf(column, table, {
     read: readNumber,
     choose: () => {

@@ -1,5 +1,5 @@
 import { NonetError, quote } from '../core/error.js';
-import { checkLimit } from '../core/limits.js';
+import { checkAtMost, MOST_CELLS, MOST_COLUMNS } from '../core/limits.js';
 import type { Matrix } from '../core/matrix.js';
 import { labelKey } from './cells.js';
 import type { Cell, Column, Table } from './table.js';
@@ -30,11 +30,14 @@ export function findName(names: readonly string[], name: string): string | undef
   return alike.length === 1 ? alike[0] : undefined;
 }
 
+export function listNames(names: readonly string[]): string {
+  return names.slice(0, 20).map(quote).join(', ') + (names.length > 20 ? ', ...' : '');
+}
+
 export function requireName(names: readonly string[], name: string, owner = 'the data'): string {
   const found = findName(names, name);
   if (found !== undefined) return found;
-  const known = names.slice(0, 20).map(quote).join(', ') + (names.length > 20 ? ', ...' : '');
-  throw new NonetError('missing-column', `${owner} has no column ${quote(name)}; it has ${known || 'none'}`);
+  throw new NonetError('missing-column', `${owner} has no column ${quote(name)}; it has ${listNames(names) || 'none'}`);
 }
 
 /** A key that is absent is a mistake, such as a misspelling. A gap is null. */
@@ -89,8 +92,8 @@ function ofObjects(rows: readonly object[]): Sheet {
 function ofMatrix({ x, y, group }: MatrixData): Sheet {
   checkMatrix(x, 'x');
   const { data, rows, columns: width } = x;
-  checkLimit('columns', width);
-  checkLimit('cells', rows * width);
+  checkAtMost(MOST_COLUMNS, 'columns', width);
+  checkAtMost(MOST_CELLS, 'cells', rows * width);
   const all = new Float64Array(rows * width);
   // In bands of rows, so that the strided reads stay in the cache.
   for (let first = 0; first < rows; first += 128) {

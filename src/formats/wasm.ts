@@ -1,8 +1,9 @@
 // The standalone module with its memory and data sections replaced by one model's.
 // https://webassembly.github.io/spec/core/binary/modules.html
-import { BinaryReader, BinaryWriter, base64Decode } from '@bufbuild/protobuf/wire';
+import { BinaryReader, BinaryWriter } from '@bufbuild/protobuf/wire';
 import { standaloneWasm } from '../core/generated/standalone.js';
 import { standaloneMemory } from '../core/standalone.js';
+import { wasmBytes } from '../core/wasm.js';
 import { groupCellOf, spreadFormula } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { legendOf, levelRules } from './raw-row.js';
@@ -76,7 +77,7 @@ export function wasmModule({ description, formula, calibrations, spreadNet }: Sp
     [EXPORTS]: publicExports,
     [DATA]: () => dataSection(memory),
   };
-  const template = base64Decode(standaloneWasm);
+  const template = wasmBytes(standaloneWasm);
   const module = writer().raw(template.subarray(0, PREAMBLE));
   for (const reader = new BinaryReader(template.subarray(PREAMBLE)); reader.pos < reader.len; ) {
     const [id, contents] = [reader.uint32(), reader.bytes()];

@@ -9,23 +9,23 @@ export const emptyColumns = (columns: number, rows: number): Float64Array[] =>
   times(columns, () => new Float64Array(rows));
 
 /** The same inputs through other nets, in the nets' own units and with no terms. */
-export function bareFormula(formula: Formula, nets: Net[], shares: number[], head = formula.head): Formula {
+export function bareFormula(formula: Formula, nets: Net[], shares: number[]): Formula {
   const outputs = outputCount(nets[0]);
   const mixtures = [plainMixture([...nets.keys()], shares, outputs)];
   return {
     ...formula,
     nets,
-    head,
     mixtures,
     terms: [],
-    floors: new Array(outputs).fill(head === 'identity' ? null : 0),
+    floors: new Array(outputs).fill(formula.head === 'identity' ? null : 0),
   };
 }
 
 /** A spread net in place of the members, with each group's cells still in its own units. */
 export function spreadFormula(formula: Formula, net: Net): Formula {
-  const bare = bareFormula(formula, [net], [1], 'identity');
-  return { ...bare, mixtures: formula.mixtures.map(({ cellUnits }) => ({ ...bare.mixtures[0], cellUnits })) };
+  const outputs = outputCount(net);
+  const mixtures = formula.mixtures.map(({ cellUnits }) => ({ ...plainMixture([0], [1], outputs), cellUnits }));
+  return { ...formula, nets: [net], head: 'identity', mixtures, terms: [], floors: new Array(outputs).fill(null) };
 }
 
 /** The standard deviations that users see: one for each number, or one for all the classes together. */
@@ -53,33 +53,33 @@ export function mixturesOf(columns: readonly ColumnInfo[], cells: Cells): Uint32
 /** Answers cells with a model, each row by its own group's mixture. */
 export class Evaluator {
   readonly predictor: Predictor;
-  private readonly spec: Spec;
-  private readonly groupCell: number;
-  private spreadPredictor: Predictor | undefined;
+  readonly #spec: Spec;
+  readonly #groupCell: number;
+  #spreadPredictor: Predictor | undefined;
 
   constructor(spec: Spec) {
-    this.spec = spec;
+    this.#spec = spec;
     this.predictor = new Predictor(spec.formula);
-    this.groupCell = groupCellOf(spec.description.columns);
+    this.#groupCell = groupCellOf(spec.description.columns);
   }
 
   mixtureOfRow(row: Float64Array): number {
-    return this.groupCell < 0 ? 0 : mixtureOfLevel(row[this.groupCell], this.spec.formula.mixtures.length - 1);
+    return this.#groupCell < 0 ? 0 : mixtureOfLevel(row[this.#groupCell], this.#spec.formula.mixtures.length - 1);
   }
 
   /** An array for each output. */
   answers(cells: Cells, variances?: Cells): Float64Array[] {
-    return this.run(this.predictor, cells, variances);
+    return this.#run(this.predictor, cells, variances);
   }
 
   /** An array for each numeric target, or one for all the classes. */
   spreads(cells: Cells): Float64Array[] {
-    const { formula, description, spreadNet } = this.spec;
+    const { formula, description, spreadNet } = this.#spec;
     let deviations: Float64Array[];
     if (spreadNet) {
       const { net, offsets, lows, highs } = spreadNet;
-      this.spreadPredictor ??= new Predictor(spreadFormula(formula, net));
-      deviations = this.run(this.spreadPredictor, cells).map((logs, output) =>
+      this.#spreadPredictor ??= new Predictor(spreadFormula(formula, net));
+      deviations = this.#run(this.#spreadPredictor, cells).map((logs, output) =>
         logs.map((value) => Math.max(0, exp(clamp(value, lows[output], highs[output])) - offsets[output])),
       );
     } else {
@@ -93,15 +93,15 @@ export class Evaluator {
     );
   }
 
-  private run(predictor: Predictor, cells: Cells, variances?: Cells): Float64Array[] {
+  #run(predictor: Predictor, cells: Cells, variances?: Cells): Float64Array[] {
     const count = cells[0].length;
     const answers = emptyColumns(predictor.outputs, count);
-    if (this.groupCell < 0) {
+    if (this.#groupCell < 0) {
       predictor.answerRows(cells, indices(count), 0, answers, variances);
       return answers;
     }
     const groups = new Map<number, number[]>();
-    mixturesOf(this.spec.description.columns, cells).forEach((mixture, row) => {
+    mixturesOf(this.#spec.description.columns, cells).forEach((mixture, row) => {
       if (!groups.get(mixture)?.push(row)) groups.set(mixture, [row]);
     });
     for (const [mixture, rows] of groups)

@@ -1,12 +1,11 @@
-import { is } from 'valibot';
 import { times } from '../core/arrays.js';
 import { inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import { outputCount } from '../core/formula.js';
 import { layersOf, type Net, weightCount } from '../core/net.js';
 import { groupCellOf } from './evaluator.js';
-import { type Container, damaged, readContainer, writeContainer } from './safetensors.js';
-import { type Metadata, metadataSchema, type Stack } from './schema.js';
+import { type Container, damaged, readContainer, requireValid, writeContainer } from './safetensors.js';
+import { isMetadata, type Metadata, type Stack } from './schema.js';
 import type { Spec } from './spec.js';
 
 export const FORMAT_VERSION = 1;
@@ -39,8 +38,7 @@ function readStack(tensors: Container['tensors'], prefix: string, stack: Stack):
   // Checked before any memory is taken, so that the file's own size bounds it.
   const parts = tensorsOf(prefix, stack).map(({ name, shape, from, to }) => {
     const tensor = tensors.get(name);
-    if (`${tensor?.shape}` !== `${shape}` || !tensor) throw damaged(`tensor ${name} has the wrong shape`);
-    if (!tensor.values.every(Number.isFinite)) throw damaged(`tensor ${name} is not finite`);
+    requireValid(tensor && `${tensor.shape}` === `${shape}` && tensor.values.every(Number.isFinite));
     return { from, size: to - from, values: tensor.values };
   });
   return times(count, (index) => {
@@ -93,13 +91,7 @@ export function writeModelFile(spec: Spec): Uint8Array {
   }
   const tensors: Container['tensors'] = new Map();
   const stacks = runs.map((run, index) => writeStack(tensors, `nets.${index}`, run));
-  const model: Omit<Metadata, 'description'> & Pick<Spec, 'description'> = {
-    description,
-    formula,
-    calibrations,
-    groupTemperature,
-    stacks,
-  };
+  const model: Metadata = { description, formula, calibrations, groupTemperature, stacks };
   if (spreadNet) {
     const { net, ...bounds } = spreadNet;
     model.spread = { stack: writeStack(tensors, 'spread', [net]), ...bounds };
@@ -115,15 +107,15 @@ function specOf({ metadata, tensors }: Container): Spec {
     throw new NonetError('newer-model', 'this model was made by a newer nonet: upgrade nonet to open it');
   }
   const model: unknown = JSON.parse(metadata.nonet_model);
-  if (!is(metadataSchema, model)) throw damaged('its description is not valid');
-  const { formula, stacks, spread, ...rest } = model;
+  requireValid(isMetadata(model));
+  const { description, formula, calibrations, groupTemperature, stacks, spread } = model;
   const nets = stacks.flatMap((stack, index) => readStack(tensors, `nets.${index}`, stack));
-  const spec: Spec = { ...rest, formula: { ...formula, nets } };
+  const spec: Spec = { description, formula: { ...formula, nets }, calibrations, groupTemperature };
   if (spread) {
     const { stack, ...bounds } = spread;
-    spec.spreadNet = { net: readStack(tensors, 'spread', stack)[0], ...bounds };
+    spec.spreadNet = { ...bounds, net: readStack(tensors, 'spread', stack)[0] };
   }
-  if (!isConsistent(spec)) throw damaged('its parts do not fit together');
+  requireValid(isConsistent(spec));
   return spec;
 }
 
@@ -133,6 +125,6 @@ export function readModelFile(bytes: Uint8Array | ArrayBuffer): Spec {
   try {
     return specOf(readContainer(ArrayBuffer.isView(bytes) ? bytes : new Uint8Array(bytes)));
   } catch (error) {
-    throw error instanceof NonetError ? error : damaged('its header cannot be read');
+    throw error instanceof NonetError ? error : damaged();
   }
 }

@@ -13,29 +13,29 @@ function numberKey(cell: Cell): number {
 
 /** Finds a label however it is spelt: as stored, in another letter case, or as another spelling of its number. */
 export class Levels {
-  private readonly exact: Map<Cell, number>;
-  private readonly loose = new Map<string | number, number>();
-  private readonly otherwise: number;
+  readonly #exact: Map<Cell, number>;
+  readonly #loose = new Map<string | number, number>();
+  readonly #otherwise: number;
   /** Whether any label reads as a number. If none does, a number in a matrix is a level's index. */
   readonly hasNumbers: boolean;
 
   constructor(labels: readonly Label[], otherwise = UNKNOWN) {
-    this.exact = new Map(labels.map((label, index) => [label, index]));
-    this.otherwise = otherwise;
+    this.#exact = new Map(labels.map((label, index) => [label, index]));
+    this.#otherwise = otherwise;
     labels.forEach((label, index) => {
-      this.loose.set(labelKey(label), index);
+      this.#loose.set(labelKey(label), index);
       const number = numberKey(label);
-      if (!Number.isNaN(number)) this.loose.set(number, this.loose.has(number) ? otherwise : index);
+      if (!Number.isNaN(number)) this.#loose.set(number, this.#loose.has(number) ? otherwise : index);
     });
-    this.hasNumbers = this.loose.size > labels.length;
+    this.hasNumbers = this.#loose.size > labels.length;
   }
 
   /** NaN for a gap. */
   indexOf(cell: Cell): number {
-    const known = this.exact.get(cell);
+    const known = this.#exact.get(cell);
     if (known !== undefined) return known;
-    if (isGap(cell)) return Number.NaN;
-    return this.loose.get(labelKey(cell)) ?? this.loose.get(numberKey(cell)) ?? this.otherwise;
+    if (isGap(cell)) return NaN;
+    return this.#loose.get(labelKey(cell)) ?? this.#loose.get(numberKey(cell)) ?? this.#otherwise;
   }
 
   indicesOf(cells: ArrayLike<Cell>): Float64Array {

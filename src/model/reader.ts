@@ -1,106 +1,17 @@
-import type { Cells } from '../core/encoder.js';
-import { NonetError, quote } from '../core/error.js';
 import { daysOf } from '../data/dates.js';
 import { numbersOf } from '../data/numbers.js';
-import { cellOf, type Sheet } from '../data/sheet.js';
-import { type Cell, type Column, cellsAsGiven, type Table } from '../data/table.js';
-import { Levels } from './levels.js';
+import { cellsAsGiven } from '../data/table.js';
+import { BaseReader } from './base-reader.js';
 import type { ColumnInfo } from './spec.js';
 
-/** An object, or an array in the order of `model.info.columns`. In a typed array a level is its index. */
-export type Row = object | readonly Cell[] | Float32Array | Float64Array;
-
-const ONE_ROW: Table = { rows: 1, columns: [] };
-
-/** Reads new data as a model's cells. */
-export class Reader {
-  private readonly columns: readonly ColumnInfo[];
-  private readonly names: string[];
-  private readonly isNumber: boolean[];
-  private readonly levels: (Levels | undefined)[];
-  private readonly rowCells: Float64Array;
-
+/** Reads every spelling of a number or date. */
+export class Reader extends BaseReader {
   constructor(columns: readonly ColumnInfo[]) {
-    this.columns = columns;
-    this.names = columns.map(({ name }) => name);
-    this.isNumber = columns.map(({ type }) => type === 'number');
-    this.levels = columns.map(
-      ({ levels, hasRare }) => levels && new Levels(levels, hasRare ? levels.length : undefined),
-    );
-    this.rowCells = new Float64Array(columns.length);
-  }
-
-  /** The result is overwritten by the next call. */
-  row(row: Row): Float64Array {
-    const { rowCells, isNumber, names } = this;
-    const isCoded = ArrayBuffer.isView(row);
-    if (isCoded || Array.isArray(row)) {
-      const values = row as readonly Cell[];
-      if (values.length !== names.length) throw this.wrongWidth('the row', values.length);
-      for (let index = 0; index < names.length; index++) {
-        const cell = values[index];
-        rowCells[index] = isNumber[index] && Number.isFinite(cell) ? (cell as number) : this.cell(index, cell, isCoded);
-      }
-    } else {
-      for (let index = 0; index < names.length; index++) {
-        const cell: unknown = row?.[names[index] as keyof object];
-        if (isNumber[index] && Number.isFinite(cell)) rowCells[index] = cell as number;
-        else if (typeof cell === 'string') rowCells[index] = this.cell(index, cell, false);
-        else if (this.columns[index].type !== 'unused') {
-          rowCells[index] = this.cell(index, cellOf(row, names[index], 'the row'), false);
-        }
-      }
-    }
-    return rowCells;
-  }
-
-  sheet(sheet: Sheet): Cells {
-    let unused: Float64Array | undefined;
-    return this.sources(sheet).map((column, index) => {
-      if (column) return this.read(index, column, sheet.table, sheet.matrixColumns > 0);
-      unused ??= new Float64Array(sheet.table.rows);
-      return unused;
+    super(columns, {
+      cellsOf: cellsAsGiven,
+      // A file may be saved differently from the one trained on; a program keeps its spelling.
+      measuresOf: (column, table, areDates, order) =>
+        areDates ? daysOf(column, table, table.source ? undefined : order) : numbersOf(column, table),
     });
-  }
-
-  /** The sheet's column for each one that the model uses. */
-  sources(sheet: Sheet): (Column | undefined)[] {
-    let { names } = this;
-    const { matrixColumns } = sheet;
-    if (matrixColumns) {
-      const hasGroupApart = matrixColumns === names.length - 1 && this.columns.some(({ type }) => type === 'group');
-      if (matrixColumns !== names.length && !hasGroupApart) throw this.wrongWidth('x', matrixColumns);
-      let place = 0;
-      names = this.columns.map(({ type }) => (hasGroupApart && type === 'group' ? 'group' : `x${place++}`));
-    }
-    return this.columns.map(({ type }, index) => (type === 'unused' ? undefined : sheet.column(names[index])));
-  }
-
-  private cell(index: number, cell: Cell, isCoded: boolean): number {
-    if (this.columns[index].type === 'unused') return 0;
-    const levels = this.levels[index];
-    if (levels && !isCoded) return levels.indexOf(cell);
-    return this.read(index, { name: this.names[index], values: [cell] }, ONE_ROW, isCoded)[0];
-  }
-
-  private read(index: number, column: Column, table: Table, isCoded: boolean): Float64Array {
-    const { type, dateOrder } = this.columns[index];
-    const levels = this.levels[index];
-    if (levels) {
-      const cells = cellsAsGiven(column);
-      const areIndices = isCoded && !levels.hasNumbers && typeof cells[0] === 'number';
-      if (!areIndices) return levels.indicesOf(cells);
-    }
-    // A file may be saved differently from the one trained on; a program keeps its spelling.
-    if (type === 'date' && !isCoded) return daysOf(column, table, table.source ? undefined : dateOrder);
-    return numbersOf(column, table);
-  }
-
-  private wrongWidth(what: string, width: number): NonetError {
-    const names = this.names.slice(0, 20).map(quote).join(', ');
-    return new NonetError(
-      'bad-data',
-      `${what} has ${width} columns, but the model takes ${this.names.length}: ${names}`,
-    );
   }
 }

@@ -1,6 +1,6 @@
 // The container: an 8-byte length, a JSON header, then float32 tensors. https://github.com/huggingface/safetensors
 import { NonetError } from '../core/error.js';
-import { checkLimit } from '../core/limits.js';
+import { checkAtMost, MOST_MODEL_BYTES } from '../core/limits.js';
 
 export interface Tensor {
   shape: number[];
@@ -16,7 +16,11 @@ export interface Container {
 const OPENING = '{"__metadata__":{"nonet_checksum":"';
 const CHECKSUM_AT = 8 + OPENING.length;
 
-export const damaged = (why: string): NonetError => new NonetError('bad-model', `the model file is damaged: ${why}`);
+export const damaged = (why = 'its contents are not valid'): NonetError => new NonetError('bad-model', `the model file is damaged: ${why}`);
+
+export function requireValid(isValid: unknown): asserts isValid {
+  if (!isValid) throw damaged();
+}
 
 /** FNV-1a, which no change of a single byte gets past. */
 function checksumOf(file: Uint8Array): string {
@@ -48,7 +52,7 @@ export function writeContainer({ metadata, tensors }: Container): Uint8Array {
 
 /** A malformed header throws whatever it throws; the caller reports that as damage. */
 export function readContainer(file: Uint8Array): Container {
-  checkLimit('bytes of model file', file.length);
+  checkAtMost(MOST_MODEL_BYTES, 'bytes of model file', file.length);
   const textAt = (from: number, to: number): string => new TextDecoder().decode(file.subarray(from, to));
   if (!OPENING.startsWith(textAt(8, CHECKSUM_AT))) throw new NonetError('bad-model', 'this is not a nonet model file');
   if (textAt(CHECKSUM_AT, CHECKSUM_AT + 8) !== checksumOf(file)) {
@@ -61,13 +65,11 @@ export function readContainer(file: Uint8Array): Container {
   const tensors = new Map<string, Tensor>();
   let end = 0;
   for (const [name, { shape, data_offsets: offsets }] of Object.entries<Record<string, number[]>>(entries)) {
-    const size = 4 * shape.reduce((count, side) => count * side, 1);
-    if (offsets[0] !== end || offsets[1] !== end + size || !shape.every((side) => Number.isInteger(side) && side > 0)) {
-      throw damaged('its tensors do not fit together');
-    }
-    tensors.set(name, { shape, values: floats.subarray(end / 4, (end + size) / 4) });
-    end += size;
+    const first = end;
+    end += shape.reduce((count, side) => count * side, 1);
+    requireValid(`${offsets}` === `${[4 * first, 4 * end]}` && shape.every((side) => Number.isInteger(side) && side > 0));
+    tensors.set(name, { shape, values: floats.subarray(first, end) });
   }
-  if (end !== floats.byteLength) throw damaged('its tensors do not fill it');
+  requireValid(end === floats.length);
   return { metadata, tensors };
 }

@@ -1,62 +1,78 @@
 // The shape of a model file's metadata. docs/model-format.md describes it.
-import * as v from 'valibot';
 import { OPERATIONS } from '../core/encoder.js';
-import { ACTIVATIONS, HEADS } from '../core/net.js';
-import { COLUMN_TYPES, type Description } from './spec.js';
+import type { Formula } from '../core/formula.js';
+import { ACTIVATIONS, HEADS, type Net } from '../core/net.js';
+import { COLUMN_TYPES, type Spec, type SpreadNet } from './spec.js';
 
-const number = v.custom<number>(Number.isFinite);
-const count = v.custom<number>((value) => Number.isInteger(value) && (value as number) >= 0);
-const text = v.custom<string>((value) => typeof value === 'string');
-const label = v.custom<string | number | boolean>((value) => value !== null && Object(value) !== value);
-const numbers = v.array(number);
-const pair = v.tuple([number, number]);
-const stack = v.object({ count, sizes: v.array(count), activation: v.picklist(ACTIVATIONS) });
+/** Nets of one shape, whose weights share tensors. */
+export interface Stack extends Omit<Net, 'weights'> {
+  count: number;
+}
+
+export interface Metadata extends Omit<Spec, 'formula' | 'spreadNet'> {
+  formula: Omit<Formula, 'nets'>;
+  stacks: Stack[];
+  spread?: Omit<SpreadNet, 'net'> & { stack: Stack };
+}
+
+type Check = (value: unknown) => boolean;
+
+function object(fields: Record<string, Check>): Check {
+  const entries = Object.entries(fields);
+  return (value) => Object(value) === value && entries.every(([key, check]) => check((value as never)[key]));
+}
+
+function tuple(...checks: Check[]): Check {
+  return (value) =>
+    Array.isArray(value) && value.length === checks.length && checks.every((check, index) => check(value[index]));
+}
+
+function array(check: Check): Check {
+  return (value) => Array.isArray(value) && value.every(check);
+}
+
+function optional(check: Check): Check {
+  return (value) => value === undefined || check(value);
+}
+
+function oneOf(values: readonly unknown[]): Check {
+  return (value) => values.includes(value);
+}
 
 /** Only what prediction relies on is checked; the rest is carried as it is. */
-const description = v.looseObject({
-  columns: v.array(v.looseObject({ name: text, type: v.picklist(COLUMN_TYPES), levels: v.optional(v.array(label)) })),
-  targets: v.array(text),
-  labels: v.optional(v.array(label)),
-  method: text,
-  notices: v.array(text),
-}) satisfies v.GenericSchema<Description>;
-
-const formula = v.object({
-  cells: count,
-  encoder: v.array(
-    v.object({
-      cell: count,
-      period: number,
-      origin: number,
-      scale: number,
-      fill: number,
-      inputs: v.array(v.tuple([v.picklist(OPERATIONS), number, number, number, number])),
-    }),
-  ),
-  head: v.picklist(HEADS),
-  mixtures: v.array(
-    v.object({
-      nets: v.array(count),
-      shares: numbers,
-      shifts: numbers,
-      scales: numbers,
-      cellUnits: v.optional(v.array(pair)),
-    }),
-  ),
-  terms: v.array(v.object({ cell: count, ramp: v.optional(pair), values: v.array(numbers) })),
-  floors: v.array(v.nullable(number)),
-});
-
-export const metadataSchema = v.object({
-  description,
-  formula,
-  calibrations: v.array(
-    v.object({ base: number, slope: number, least: number, ranks: numbers, ratios: numbers, widths: numbers }),
-  ),
-  groupTemperature: v.optional(number),
-  stacks: v.array(stack),
-  spread: v.optional(v.object({ stack, offsets: numbers, lows: numbers, highs: numbers })),
-});
-
-export type Metadata = v.InferOutput<typeof metadataSchema>;
-export type Stack = v.InferOutput<typeof stack>;
+export function isMetadata(metadata: unknown): metadata is Metadata {
+  const number: Check = Number.isFinite;
+  const count: Check = (value) => Number.isInteger(value) && (value as number) >= 0;
+  const text: Check = (value) => typeof value === 'string';
+  const labels = optional(array((value) => value !== null && Object(value) !== value));
+  const numbers = array(number);
+  const pair = tuple(number, number);
+  const stack = object({ count, sizes: array(count), activation: oneOf(ACTIVATIONS) });
+  const description = object({
+    columns: array(object({ name: text, type: oneOf(COLUMN_TYPES), levels: labels })),
+    targets: array(text),
+    labels,
+    method: text,
+    notices: array(text),
+  });
+  const inputs = array(tuple(oneOf(OPERATIONS), number, number, number, number));
+  const cellUnits = optional(array(pair));
+  const formula = object({
+    cells: count,
+    encoder: array(object({ cell: count, period: number, origin: number, scale: number, fill: number, inputs })),
+    head: oneOf(HEADS),
+    mixtures: array(object({ nets: array(count), shares: numbers, shifts: numbers, scales: numbers, cellUnits })),
+    terms: array(object({ cell: count, ramp: optional(pair), values: array(numbers) })),
+    floors: array((value) => value === null || number(value)),
+  });
+  return object({
+    description,
+    formula,
+    calibrations: array(
+      object({ base: number, slope: number, least: number, ranks: numbers, ratios: numbers, widths: numbers }),
+    ),
+    groupTemperature: optional(number),
+    stacks: array(stack),
+    spread: optional(object({ stack, offsets: numbers, lows: numbers, highs: numbers })),
+  })(metadata);
+}

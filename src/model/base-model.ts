@@ -1,0 +1,98 @@
+import { argmax, times } from '../core/arrays.js';
+import { NonetError } from '../core/error.js';
+import { type Data, openSheet } from '../data/sheet.js';
+import type { BaseReader, Row } from './base-reader.js';
+import { type Evaluator, mixturesOf } from './evaluator.js';
+import { type Interval, intervalsAt } from './interval.js';
+import type { Label, Spec } from './spec.js';
+import type { Model, ModelInfo, Probability } from './types.js';
+
+type PerTarget<T> = T | Record<string, T>;
+
+const answersAt = (answers: readonly Float64Array[], row: number): number[] => answers.map((values) => values[row]);
+
+/** The one kind of model. `Model` gives it the types that suit its task. */
+export abstract class BaseModel {
+  readonly task: Model['task'];
+  readonly info: ModelInfo;
+  readonly #spec: Spec;
+  readonly #reader: BaseReader;
+  readonly #evaluator: Evaluator;
+
+  constructor(spec: Spec, reader: BaseReader, evaluator: Evaluator) {
+    const { description, formula } = spec;
+    const task = description.labels ? 'classification' : 'regression';
+    const parameters = formula.nets.reduce((count, net) => count + net.weights.length, 0);
+    this.task = description.targets.length > 1 ? 'multi-regression' : task;
+    this.info = { task, nets: formula.nets.length, parameters, ...JSON.parse(JSON.stringify(description)) };
+    this.#spec = spec;
+    this.#reader = reader;
+    this.#evaluator = evaluator;
+  }
+
+  predict(row: Row): PerTarget<number> | Label {
+    const answer = this.#answer(this.#reader.row(row));
+    return this.task === 'regression' ? answer[0] : this.#decide(answer);
+  }
+
+  predictMany(data: Data): Float64Array | (PerTarget<number> | Label)[] {
+    const answers = this.#evaluator.answers(this.#reader.sheet(openSheet(data)));
+    if (this.task === 'regression') return answers[0];
+    return times(answers[0].length, (row) => this.#decide(answersAt(answers, row)));
+  }
+
+  probabilities(row: Row): Probability[] {
+    return this.#rank(this.#answer(this.#reader.row(row)));
+  }
+
+  probabilitiesMany(data: Data): Probability[][] {
+    const answers = this.#evaluator.answers(this.#reader.sheet(openSheet(data)));
+    return times(answers[0].length, (row) => this.#rank(answersAt(answers, row)));
+  }
+
+  spread(row: Row): PerTarget<number> {
+    const spreads = this.#evaluator.spreads(Array.from(this.#reader.row(row), (cell) => Float64Array.of(cell)));
+    return this.#perTarget((output) => spreads[output][0]);
+  }
+
+  interval(row: Row, level = 0.9): PerTarget<Interval> {
+    const around = intervalsAt(this.#spec, level);
+    const cells = this.#reader.row(row);
+    const answer = this.#answer(cells);
+    return this.#perTarget((output) => around(answer[output], output, this.#evaluator.mixtureOfRow(cells)));
+  }
+
+  intervalMany(data: Data, level = 0.9): PerTarget<Interval>[] {
+    const around = intervalsAt(this.#spec, level);
+    const cells = this.#reader.sheet(openSheet(data));
+    const answers = this.#evaluator.answers(cells);
+    const mixtureOf = mixturesOf(this.#spec.description.columns, cells);
+    return times(answers[0].length, (row) =>
+      this.#perTarget((output) => around(answers[output][row], output, mixtureOf[row])),
+    );
+  }
+
+  abstract save(): Uint8Array;
+
+  #answer(cells: Float64Array): Float64Array {
+    return this.#evaluator.predictor.answerRow(cells, this.#evaluator.mixtureOfRow(cells));
+  }
+
+  #decide(answer: ArrayLike<number>): PerTarget<number> | Label {
+    const { labels } = this.#spec.description;
+    return labels ? labels[argmax(answer)] : this.#perTarget((output) => answer[output]);
+  }
+
+  #rank(answer: ArrayLike<number>): Probability[] {
+    const { labels } = this.#spec.description;
+    if (!labels) throw new NonetError('wrong-task', 'a model of numbers has intervals, not probabilities');
+    return labels
+      .map((label, index) => ({ label, probability: answer[index] }))
+      .sort((a, b) => b.probability - a.probability);
+  }
+
+  #perTarget<T>(value: (output: number) => T): PerTarget<T> {
+    const { targets } = this.#spec.description;
+    return targets.length === 1 ? value(0) : Object.fromEntries(targets.map((name, output) => [name, value(output)]));
+  }
+}
