@@ -16,7 +16,8 @@ export interface Container {
 const OPENING = '{"__metadata__":{"nonet_checksum":"';
 const CHECKSUM_AT = 8 + OPENING.length;
 
-export const damaged = (why = 'its contents are not valid'): NonetError => new NonetError('bad-model', `the model file is damaged: ${why}`);
+export const damaged = (why = 'its contents are not valid'): NonetError =>
+  new NonetError('bad-model', `the model file is damaged: ${why}`);
 
 export function requireValid(isValid: unknown): asserts isValid {
   if (!isValid) throw damaged();
@@ -67,7 +68,9 @@ export function readContainer(file: Uint8Array): Container {
   for (const [name, { shape, data_offsets: offsets }] of Object.entries<Record<string, number[]>>(entries)) {
     const first = end;
     end += shape.reduce((count, side) => count * side, 1);
-    requireValid(`${offsets}` === `${[4 * first, 4 * end]}` && shape.every((side) => Number.isInteger(side) && side > 0));
+    requireValid(
+      `${offsets}` === `${[4 * first, 4 * end]}` && shape.every((side) => Number.isInteger(side) && side > 0),
+    );
     tensors.set(name, { shape, values: floats.subarray(first, end) });
   }
   requireValid(end === floats.length);
