@@ -25,7 +25,11 @@ function startWorker(onMessage: (data: number | Result[]) => void, onError: () =
   const threads = globalThis.process?.getBuiltinModule?.('node:worker_threads');
   if (threads) {
     // The program's own flags, such as a loader, would slow the start or misread the script.
-    return new threads.Worker(script, { eval: true, execArgv: [] }).on('message', onMessage).on('error', onError);
+    // A small nursery frees each message's arrays soon after their use.
+    const resourceLimits = { maxYoungGenerationSizeMb: 2 };
+    return new threads.Worker(script, { eval: true, execArgv: [], resourceLimits })
+      .on('message', onMessage)
+      .on('error', onError);
   }
   scriptUrl ??= URL.createObjectURL(new Blob([script], { type: 'text/javascript' }));
   const worker = new Worker(scriptUrl);
