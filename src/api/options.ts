@@ -92,7 +92,7 @@ export const TRAIN_OPTIONS: OptionTable<TrainOptions> = {
   scaleGroups: oneOf('whether to standardise within each group', ['auto', true, false]),
   method: oneOf('how the ensemble is built', Object.keys(METHODS)),
   nets: whole('how many nets to train', 1, 10_000),
-  hidden: widths("the hidden layers' widths (default 32,16)"),
+  hidden: widths("the hidden layers' widths, such as 32,16"),
   activation: oneOf("the hidden units' function", ACTIVATIONS),
   optimizer: oneOf('how the weights are fitted', OPTIMIZERS),
   rate: real('the peak learning rate', 'a number above 0', (value) => value > 0),
@@ -135,7 +135,7 @@ export const COMPRESS_OPTIONS: OptionTable<CompressOptions> = {
   recluster: whole('with retrain "after", rounds of reassigning members to the new nets', 0, 100),
   distance,
   assignment,
-  probes: whole('made-up rows to add to the real ones (default 30000)', 0, 1e7),
+  probes: whole('made-up rows to add to the real ones (default 20000)', 0, 1e7),
   ...COMMON_OPTIONS,
 };
 

@@ -41,7 +41,8 @@ export async function compressEnsemble(
   const lesson = await prepareLesson(spec, cells, labels, settings, random.fork(), run.part(0, 0.25, 'probing'));
   const judge = fidelityTo(spec, lesson.checks);
   let { spreadNet } = spec;
-  const spread = spreadNet || lesson.shares.length === 1 ? undefined : spreadJob(lesson, random.fork());
+  const width = settings.hidden?.[0] ?? formula.nets[0].sizes[1];
+  const spread = spreadNet || lesson.shares.length === 1 ? undefined : spreadJob(lesson, width, random.fork());
   const counts = countsToTry(settings, lesson.shares.length);
   const seed = random.seed();
 

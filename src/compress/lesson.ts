@@ -12,7 +12,7 @@ import { withProbes } from './probes.js';
 import { type Lineup, lineUp } from './representatives.js';
 import { type Answers, askNets, asRow, pickCells, someRows } from './teacher.js';
 
-const PROBES = 30_000;
+const PROBES = 20_000;
 const MOST_PROBE_CELLS = 2e7;
 /** Outputs on which members are compared. */
 const LINEUP_OUTPUTS = 2_000;

@@ -5,8 +5,8 @@ import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
 import type { ColumnInfo } from '../model/spec.js';
 
-const SWAP_CHANCE = 0.2;
-const JITTER_CHANCE = 0.5;
+const SWAP_CHANCE = 0.1;
+const JITTER_CHANCE = 0.25;
 /** In standard deviations of the column. */
 const JITTER = 0.2;
 

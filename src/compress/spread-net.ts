@@ -10,22 +10,28 @@ import type { Job } from '../net/job.js';
 import type { Lesson } from './lesson.js';
 import { mimicry, mimicrySettings } from './student.js';
 
-const HIDDEN = [16, 8];
-const RUNS = 3;
+/** Where the new nets are narrow, size matters: the spread net is narrow too, and makes up for it by training longer. */
+const [WIDE, NARROW] = [
+  { hidden: [32, 16], runs: 1 },
+  { hidden: [16, 8], runs: 8 },
+];
+/** Adding this share of the mean spread keeps the net from spending itself on the smallest spreads. */
+const OFFSET = 0.5;
 
-/** The job that fits log(spread + 5% of the mean spread), and what makes a `SpreadNet` of its result. */
-export function spreadJob(lesson: Lesson, random: Random): { job: Job; finish(net: Net): SpreadNet } {
+/** The job that fits log(spread + offset), and what makes a `SpreadNet` of its result. `width` is the new nets'. */
+export function spreadJob(lesson: Lesson, width: number, random: Random): { job: Job; finish(net: Net): SpreadNet } {
   const { formula, probes, rows } = lesson;
   const { deviations } = lesson.answers;
-  const offsets = deviations.map((values) => Math.fround(0.05 * mean(values) + 1e-12));
+  const { hidden, runs } = width < WIDE.hidden[0] ? NARROW : WIDE;
+  const offsets = deviations.map((values) => Math.fround(OFFSET * mean(values) + 1e-12));
   const logs = deviations.map((values, output) => values.map((value) => log(value + offsets[output])));
   const summaries = logs.map(summarise);
-  const start = freshNet([inputCount(formula.encoder), ...HIDDEN, logs.length], 'relu', random);
+  const start = freshNet([inputCount(formula.encoder), ...hidden, logs.length], 'relu', random);
   start.weights.set(
     summaries.map((summary) => summary.mean),
-    layersOf(start.sizes)[HIDDEN.length].end - logs.length,
+    layersOf(start.sizes)[hidden.length].end - logs.length,
   );
-  const settings = mimicrySettings(rows, [start], true, RUNS);
+  const settings = mimicrySettings(rows, [start], true, runs);
   return {
     job: mimicry(formula, probes, logs, { nets: [start], head: 'identity', settings, seed: random.seed() }),
     finish: (net) => ({

@@ -8,10 +8,10 @@ import { adamSettings } from '../methods/settings.js';
 import type { Job, Settings } from '../net/job.js';
 
 /** The steps that the new nets share, and the fewest that each gets, in training runs of one member. */
-const RUNS = 12;
-const FEWEST_RUNS = 2;
+const RUNS = 4.5;
+const FEWEST_RUNS = 1;
 /** Nets with fewer weights than this are so cheap, and so hard to fit closely, that they get more steps. */
-const ORDINARY_WEIGHTS = 3000;
+const ORDINARY_WEIGHTS = 2000;
 
 /** Whatever the ensemble's head, new nets give probabilities by softmax. */
 export function studentHead({ head }: Formula): Head {
@@ -24,7 +24,8 @@ export function mimicrySettings(rows: number, nets: readonly Net[], areFresh: bo
   const meanWeights = sum(nets.map((net) => net.weights.length)) / nets.length;
   const extra = Math.min(8, Math.max(1, ORDINARY_WEIGHTS / meanWeights));
   const steps = Math.round(settings.steps * Math.max(FEWEST_RUNS, runs / nets.length) * extra);
-  return { ...settings, steps, rate: areFresh ? 0.008 : 0.004, l1: 0 };
+  // An ensemble's answers have no noise, which allows larger batches and rates than training does.
+  return { ...settings, steps, batch: 2 * settings.batch, rate: areFresh ? 0.016 : 0.012, l1: 0 };
 }
 
 /** The nets' mixture learns `answers`, a column for each output. */
