@@ -18,14 +18,16 @@ export function* withProbes(columns: readonly ColumnInfo[], cells: Cells, count:
   for (const [column, values] of cells.entries()) {
     const { deviation, low, high } = summarise(values);
     const isJittered = columns[column].type === 'number' && values.some((value) => value > low && value < high);
+    const isSwapped = columns[column].type !== 'group';
     const all = new Float64Array(rows + count);
     all.set(values);
     for (let probe = 0; probe < count; probe++) {
       // One draw decides both changes, and which row a swap takes from.
-      const draw = random.uniform();
-      const swaps = draw < SWAP_CHANCE && columns[column].type !== 'group';
+      const bits = random.seed();
+      const draw = bits / 2 ** 32;
+      const swaps = isSwapped && draw < SWAP_CHANCE;
       const value = values[swaps ? Math.floor((draw / SWAP_CHANCE) * rows) : sources[probe]];
-      const jitters = isJittered && (draw * 2 ** 20) % 1 < JITTER_CHANCE;
+      const jitters = isJittered && (bits & 255) < 256 * JITTER_CHANCE;
       all[rows + probe] = jitters ? clamp(value + JITTER * deviation * random.bell(), low, high) : value;
     }
     result.push(all);
