@@ -129,7 +129,7 @@ describe('nonet predict on a large file', () => {
   const { write, nonet } = workspace();
 
   it("gives the library's answers, in order", async () => {
-    const [model, many] = [await train(rows, quick), houses(36_000, 2)];
+    const [model, many] = [await train(rows, quick), houses(16_000, 2)];
     write('model.nonet', model.save());
     const { stdout, status } = nonet('predict model.nonet - --threads 2', toCsv(many));
     expect([status, stdout]).toEqual([0, `${['prediction', ...model.predictMany(many)].join('\n')}\n`]);

@@ -7,7 +7,6 @@ import type { Table } from '../../data/table.js';
 import { AnyModel } from '../../model/model.js';
 import type { Model } from '../../model/types.js';
 import { type Run, withRun } from '../../run/run.js';
-import { availableCores } from '../../run/thread.js';
 import { addFlags, type Flags } from '../flags.js';
 import { addCsvFlags, readBatches, readModel } from '../input.js';
 import { checkOutput, csvLines, notify, writeOutput } from '../output.js';
@@ -21,8 +20,6 @@ const OPTIONS: OptionTable<Pick<PredictOptions, 'keep' | 'interval'>> = {
     (level) => level > 0 && level < 1,
   ),
 };
-
-const ROWS_IN_PLACE = 20_000;
 
 interface Answered {
   table: Table;
@@ -40,15 +37,13 @@ function noticeBoard(): (notice: RowNotice) => void {
   };
 }
 
-/** Once a file has proved large, a worker answers each batch while this thread reads the next and writes the last. */
-async function* answered(model: Model, tables: AsyncIterable<Table>, run: Run): AsyncGenerator<Answered> {
+/** With a `run`, its workers answer each batch while this thread reads the next and writes the last. */
+async function* answered(model: Model, tables: AsyncIterable<Table>, run?: Run): AsyncGenerator<Answered> {
   const { spec, reader } = AnyModel.partsOf(model);
   const { formula } = spec;
-  let rows = 0;
   let asked: Promise<Answered> | undefined;
   for await (const table of tables) {
-    rows += table.rows;
-    if (rows <= ROWS_IN_PLACE || formula.mixtures.length > 1) yield { table };
+    if (!run || formula.mixtures.length > 1) yield { table };
     else {
       const previous = await asked;
       asked = run.ask({ formula, cells: reader.sheet(openSheet(table)) }).then(({ means }) => ({ table, means }));
@@ -60,7 +55,7 @@ async function* answered(model: Model, tables: AsyncIterable<Table>, run: Run): 
   if (asked) yield await asked;
 }
 
-async function* predictions(model: Model, path: string, flags: Flags, run: Run): AsyncGenerator<string> {
+async function* predictions(model: Model, path: string, flags: Flags, run?: Run): AsyncGenerator<string> {
   const post = noticeBoard();
   let isFirst = true;
   for await (const { table, means } of answered(model, readBatches(path, flags), run)) {
@@ -75,9 +70,9 @@ async function predict(modelFile: string, dataFile: string, flags: Flags): Promi
   const out = String(flags.out ?? '-');
   checkOutput(out, [modelFile, dataFile]);
   const model = await readModel(modelFile);
-  // Reading and writing keep this thread busy, so a second worker would only cost memory.
-  const threads = Number(flags.threads ?? Math.min(2, availableCores()));
-  await withRun({ threads }, (run) => writeOutput(out, predictions(model, dataFile, flags, run)));
+  const write = (run?: Run): Promise<void> => writeOutput(out, predictions(model, dataFile, flags, run));
+  // A worker adds half as much memory again, so it starts only when asked for.
+  await (flags.threads ? withRun({ threads: Number(flags.threads) }, write) : write());
 }
 
 export function addPredict(program: Command): void {
