@@ -16,6 +16,10 @@ export const amount = (value: number): string =>
     ? toDigits(value, 3).toLocaleString('en')
     : String(toDigits(value, 3));
 
+/** What an error or a difference is measured in. */
+export const unitsOf = (targets: readonly string[]): string =>
+  targets.length > 1 ? `, mean of ${targets.length} targets` : ` in ${targets[0]}`;
+
 export const hasGroups = ({ info }: Explanation): boolean => info.columns.some(({ type }) => type === 'group');
 
 function verdictOn(scores: Scores, baseline: Scores | undefined, targets: string[]): string {
@@ -53,7 +57,7 @@ function size({ info: { nets, parameters, compression, labels }, curve }: Explan
   if (!choice || choice.clusters === nets)
     return `It has ${all}, and no few of them stand for the rest as they are; nonet compress retrains a few that can.`;
   const apart = labels
-    ? `${percent(choice.difference)} of the probability moves`
+    ? `${amount(100 * choice.difference)} points of probability apart`
     : `RMS difference ${amount(choice.difference)}`;
   const few = choice.clusters > 1 ? `${choice.clusters} together give` : 'one alone gives';
   const further = choice.clusters > 1 ? '; retrained by nonet compress, fewer usually do' : '';

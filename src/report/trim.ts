@@ -6,6 +6,8 @@ import type { Accuracy, Explanation } from '../explain/types.js';
 const MOST_COLUMNS = 60;
 const MOST_TARGETS = 20;
 const MOST_CLASSES = 20;
+/** The lists that have an entry for each output. */
+const BY_OUTPUT = ['outputs', 'points', 'slopes', 'effects', 'answers', 'spreads'];
 
 /** Stands for all the classes that have no row and column of their own. */
 export const OTHER_CLASSES = -1;
@@ -36,25 +38,24 @@ function commonClasses(confusion: NonNullable<Accuracy['confusion']>): Accuracy[
 }
 
 export function trimmed(explanation: Explanation): Shown {
-  const { info, columns, accuracy, outputs } = explanation;
+  const { info, columns, accuracy } = explanation;
   const shown = {
     ...explanation,
     info: {
       ...info,
       columns: info.columns.filter(({ type }) => type === 'group').map(({ name, type }) => ({ name, type })),
     },
-    outputs: outputs.slice(0, MOST_TARGETS),
     columns: columns.slice(0, MOST_COLUMNS),
     hiddenColumns: Math.max(0, columns.length - MOST_COLUMNS),
     accuracy: accuracy && {
       ...accuracy,
-      points: accuracy.points?.slice(0, MOST_TARGETS),
       confusion: accuracy.confusion && commonClasses(accuracy.confusion),
     },
   };
-  const rounded = (key: string, value: unknown): unknown =>
-    (key === 'weights' || key === 'position') && Array.isArray(value)
-      ? value.map((number) => toDigits(number, 4))
-      : value;
-  return JSON.parse(JSON.stringify(shown, rounded));
+  const shortened = (key: string, value: unknown): unknown => {
+    if (!Array.isArray(value)) return value;
+    if (key === 'weights' || key === 'position') return value.map((number) => toDigits(number, 4));
+    return BY_OUTPUT.includes(key) ? value.slice(0, MOST_TARGETS) : value;
+  };
+  return JSON.parse(JSON.stringify(shown, shortened));
 }

@@ -1,6 +1,7 @@
 // The script inside a report. The build bundles it, with Plot, into generated/viewer.ts.
 import './page.css';
 import { counted, percent } from '../core/wording.js';
+import type { Accuracy } from '../explain/types.js';
 import { cardOf } from './card.js';
 import { element } from './dom.js';
 import { accuracyFigures } from './figures/accuracy.js';
@@ -15,9 +16,10 @@ import type { Shown } from './trim.js';
 const cards = (figures: (Figure | undefined)[]): HTMLElement[] =>
   figures.flatMap((figure) => (figure ? [cardOf(figure).node] : []));
 
-function sourceOf({ accuracy }: Shown): string {
-  if (!accuracy)
-    return 'Errors on the rows that a model trained on would flatter it, so none are drawn. To see its errors row by row, make the report with test rows (--test).';
+const NO_ERRORS =
+  'No errors are drawn: on the rows that a model trained on they would flatter it. To see them, make the report with test rows (--test).';
+
+function sourceOf(accuracy: Accuracy): string {
   const rows = counted(accuracy.scores.rows, accuracy.source === 'test' ? 'test row' : 'held-out row');
   if (accuracy.source === 'test') return `Measured on ${rows}.`;
   const { scores } = accuracy;
@@ -26,22 +28,23 @@ function sourceOf({ accuracy }: Shown): string {
 }
 
 function section(title: string, nodes: HTMLElement[], note?: string): HTMLElement[] {
-  if (nodes.length === 0 && !note) return [];
+  if (nodes.length === 0) return [];
   const grid = element('div', { className: 'cards' }, ...nodes);
   return [element('section', {}, element('h2', {}, title), note && element('p', { className: 'note' }, note), grid)];
 }
 
 const shown: Shown = JSON.parse(document.getElementById('explanation')?.textContent ?? '');
-const { clusters, groupMeans } = shown;
+const { accuracy, clusters, groupMeans } = shown;
 const groups = clusters && groupMeans ? [groupList(clusters), ...cards([groupMap(clusters, groupMeans)])] : [];
 document
   .querySelector('main')
   ?.replaceChildren(
-    ...section('How good it is', cards(accuracyFigures(shown)), sourceOf(shown)),
+    ...section('How good it is', cards(accuracyFigures(shown)), accuracy && sourceOf(accuracy)),
     ...section(
       groupMeans ? 'How the groups cluster' : 'How many nets it needs',
       cards([...sizeFigures(shown), ...clusterFigures(shown)]),
     ),
     ...section('Who belongs where', groups),
     ...section('Which columns matter', cards(columnFigures(shown))),
+    accuracy ? '' : element('footer', { className: 'note' }, NO_ERRORS),
   );

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { train } from 'nonet';
+import { compress, train } from 'nonet';
 import { report } from 'nonet/report';
 import { afterAll, expect, it } from 'vitest';
 import { HOSTILE, launchBrowser, watchedPage } from '../support/browser.js';
@@ -19,8 +19,9 @@ const drawn = (page) =>
     }),
   );
 
-async function open(rows, options, explaining = {}) {
-  write('report.html', await report(await train(rows, options), rows, explaining));
+async function open({ rows, options, explaining, compressing }) {
+  const model = await train(rows, options);
+  write('report.html', await report(compressing ? await compress(model, rows, compressing) : model, rows, explaining));
   const watched = await watchedPage(browser, { viewport: { width: 1200, height: 900 } });
   await watched.page.goto(pathToFileURL(path('report.html')).href);
   await drawn(watched.page);
@@ -76,6 +77,18 @@ it.each([
     figures: [...CLUSTERS, 'memberships', 'sure-members', ...COLUMNS],
   },
   {
+    name: 'more clusters than colours',
+    rows: shops(
+      24,
+      30,
+      1,
+      times(12, (kind) => [kind - 6, kind % 3]),
+    ),
+    options: { target: 'sales', group: 'shop', nets: 1, scaleGroups: false },
+    compressing: { nets: 12 },
+    figures: ['principal-components', 'memberships', 'sure-members', ...COLUMNS],
+  },
+  {
     name: 'DCIS',
     rows: houses(200).map(({ price, ...row }) => row),
     options: { target: 'band', method: 'dcis' },
@@ -87,8 +100,8 @@ it.each([
     options: { target: 'price', nets: 1, epochs: 5, resample: 'none' },
     figures: COLUMNS,
   },
-])('draws what applies to $name, legibly on a desk and a phone', async ({ rows, options, explaining, figures }) => {
-  const { page, requests, faults } = await open(rows, options, explaining);
+])('draws what applies to $name, legibly on a desk and a phone', async ({ figures, ...subject }) => {
+  const { page, requests, faults } = await open(subject);
   expect(await page.locator('figure').evaluateAll((all) => all.map(({ id }) => id))).toEqual(figures);
   for (const width of [1200, 360]) {
     await page.setViewportSize({ width, height: 900 });
@@ -107,7 +120,7 @@ it('shows markup in names as text, searches groups, and saves a figure', async (
     b,
     [`${HOSTILE}!`]: sold > 0 ? HOSTILE : '<!--<script>',
   }));
-  const { page, requests, faults } = await open(rows, { target: `${HOSTILE}!`, group: 'shop', nets: 2 });
+  const { page, requests, faults } = await open({ rows, options: { target: `${HOSTILE}!`, group: 'shop', nets: 2 } });
   expect(await page.locator('h1').textContent()).toBe(`What predicts ${HOSTILE}!`);
   expect(await page.locator('#sensitivity option').allTextContents()).toContain(HOSTILE);
   expect(await page.locator('#sure-members text').allTextContents()).toContain(HOSTILE);

@@ -1,5 +1,6 @@
 // What all figures share: colours, text that fits, axes and legends.
 import * as Plot from '@observablehq/plot';
+import { times } from '../../core/arrays.js';
 import { figure, toDigits } from '../../core/wording.js';
 
 export interface Theme {
@@ -24,8 +25,7 @@ export const DARK: Theme = {
   colours: ['#56b4e9', '#e69f00', '#00b386', '#cc79a7', '#f0e442', '#e8661a', '#e7eaf0', '#888888'],
 };
 
-/** Each cluster has a shape as well as a colour. */
-export const SHAPES = ['circle', 'square', 'triangle', 'diamond', 'star', 'cross', 'wye', 'hexagon'] as const;
+const SHAPES = ['circle', 'square', 'triangle', 'diamond', 'star', 'cross', 'wye', 'hexagon'] as const;
 
 export interface Canvas extends Theme {
   width: number;
@@ -94,8 +94,22 @@ export function tick(value: number): string {
 
 export const percentTick = (share: number): string => `${figure(100 * share)}%`;
 
-export const clusterEntries = ({ colours }: Theme, clusters: number): LegendEntry[] =>
-  colours.slice(0, clusters).map((colour, cluster) => ({ text: `cluster ${cluster}`, colour, shape: SHAPES[cluster] }));
+/** Each cluster has a shape as well as a colour. When the colours run out, they meet other shapes. */
+function clusterEntry({ colours }: Theme, cluster: number): Required<Pick<LegendEntry, 'text' | 'colour' | 'shape'>> {
+  const shape = SHAPES[(cluster + Math.floor(cluster / colours.length)) % SHAPES.length];
+  return { text: `cluster ${cluster}`, colour: colours[cluster % colours.length], shape };
+}
+
+export const clusterEntries = (theme: Theme, clusters: number): LegendEntry[] =>
+  times(clusters, (cluster) => clusterEntry(theme, cluster));
+
+/** The colour and shape of a datum's cluster. */
+export function byCluster(theme: Theme): Plot.DotOptions {
+  return {
+    fill: ({ cluster }) => clusterEntry(theme, cluster).colour,
+    symbol: ({ cluster }: { cluster: number }) => clusterEntry(theme, cluster).shape,
+  };
+}
 
 /** Marks under the frame, so that a saved figure has its legend too. */
 function legendMarks(

@@ -5,12 +5,7 @@ import { summarise } from '../../core/arrays.js';
 import type { Clusters } from '../../explain/types.js';
 import { hasGroups } from '../summary.js';
 import type { Shown } from '../trim.js';
-import { type Canvas, clusterEntries, type Figure, percentTick, plot, SHAPES } from './canvas.js';
-
-/** The colour and shape of a datum's cluster. */
-export function byCluster({ colours }: Canvas): Plot.DotOptions {
-  return { fill: ({ cluster }) => colours[cluster], symbol: ({ cluster }: { cluster: number }) => SHAPES[cluster] };
-}
+import { byCluster, clusterEntries, type Figure, percentTick, plot } from './canvas.js';
 
 function components(shown: Shown, { members, centres, explained, isInUserUnits }: Clusters): Figure {
   const { labels, targets } = shown.info;

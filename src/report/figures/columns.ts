@@ -1,14 +1,15 @@
 // What each column does to the prediction.
 import * as Plot from '@observablehq/plot';
-import { summarise } from '../../core/arrays.js';
+import { summarise, times } from '../../core/arrays.js';
 import { percent } from '../../core/wording.js';
 import type { ColumnEffect, Profile } from '../../explain/types.js';
-import { amount, hasGroups, listed } from '../summary.js';
+import { amount, hasGroups, unitsOf } from '../summary.js';
 import type { Shown } from '../trim.js';
 import { outputPickers } from './accuracy.js';
-import { type Canvas, type Figure, fitted, namedAxis, percentTick, plot, SHAPES, tick, widthOf } from './canvas.js';
+import { byCluster, type Canvas, type Figure, fitted, namedAxis, percentTick, plot, tick, widthOf } from './canvas.js';
 
 const DAY = 86_400_000;
+const MOST_CLUSTERS = 10;
 const NARROWEST_PANEL = 280;
 const PANEL_GAP = 16;
 
@@ -27,7 +28,7 @@ function importance(shown: Shown): Figure {
         0.4 * canvas.width,
       );
       const at = { x: 'importance', y: Plot.indexOf };
-      const label = info.labels ? 'probability moved' : `RMS change in ${listed(info.targets)}`;
+      const label = info.labels ? 'probability moved' : `RMS change${unitsOf(info.targets)}`;
       return plot(canvas, {
         height: 50 + rowHeight(shown) * columns.length,
         marginTop: 8,
@@ -51,11 +52,12 @@ function importance(shown: Shown): Figure {
 }
 
 const contrastName = ({ name, contrast }: ColumnEffect): string =>
-  contrast ? `${name}: ${contrast.join(' → ')}` : name;
+  contrast && contrast[0] !== contrast[1] ? `${name}: ${contrast.join(' → ')}` : name;
 
 function hinton(shown: Shown): Figure {
   const { columns, clusters } = shown;
-  const count = clusters?.centres.length ?? 0;
+  const count = Math.min(MOST_CLUSTERS, clusters?.centres.length ?? 0);
+  const cut = count < (clusters?.centres.length ?? 0) ? ` Only the first ${count} clusters are shown.` : '';
   const whose = !clusters
     ? ''
     : hasGroups(shown)
@@ -64,13 +66,13 @@ function hinton(shown: Shown): Figure {
   return {
     id: 'sensitivity',
     title: clusters ? 'Each cluster’s sensitivity' : 'Sensitivity',
-    caption: `A Hinton diagram of the mean slope of the prediction along each column${whose}. A square’s area is the effect of one standard deviation of the column. A column that pushes up in some rows and down in others looks small. Point at a square for its slope in your units.`,
+    caption: `A Hinton diagram of the mean slope of the prediction along each column${whose}. A square’s area is the effect of one standard deviation of the column. A column that pushes up in some rows and down in others looks small. Point at a square for its slope in your units.${cut}`,
     pickers: outputPickers(shown),
     draw(canvas, [output = 0]) {
       const [blue, orange] = canvas.colours;
       const y = namedAxis(columns.map(contrastName), Math.min(0.55 * canvas.width, canvas.width - 20 * (count + 2)));
       const squares = columns.flatMap((column, row) =>
-        [column, ...column.clusters].map(({ effects, slopes }, x) => ({
+        [column, ...column.clusters.slice(0, count)].map(({ effects, slopes }, x) => ({
           x,
           y: row,
           effect: effects[output],
@@ -82,7 +84,7 @@ function hinton(shown: Shown): Figure {
       // A square symbol has the area of a circle of radius r.
       const r = ({ effect }: { effect: number }): number => side * Math.sqrt(Math.abs(effect) / largest / Math.PI);
       const at = { x: 'x', y: 'y', r, symbol: 'square' } as const;
-      const heads = [...Array(count).keys()];
+      const heads = times(count, (cluster) => ({ cluster }));
       const options: Plot.PlotOptions = {
         height: 50 + rowHeight(shown) * columns.length,
         marginTop: 40,
@@ -92,15 +94,18 @@ function hinton(shown: Shown): Figure {
         x: { type: 'band', axis: null, padding: 0.04 },
         y: { ...y.scale, padding: 0.06 },
         marks: [
-          Plot.text(['all', ...heads.map(String)], { x: Plot.indexOf, frameAnchor: 'top', dy: -16 }),
+          Plot.text(['all', ...heads.map(({ cluster }) => String(cluster))], {
+            x: Plot.indexOf,
+            frameAnchor: 'top',
+            dy: -16,
+          }),
           Plot.dot(heads, {
-            x: (cluster) => cluster + 1,
+            x: ({ cluster }) => cluster + 1,
             y: null,
             frameAnchor: 'top',
             dy: -27,
             r: 4.5,
-            fill: (cluster) => canvas.colours[cluster],
-            symbol: (cluster: number) => SHAPES[cluster],
+            ...byCluster(canvas),
           }),
           Plot.cell(squares, { x: 'x', y: 'y', fill: canvas.muted, fillOpacity: 0.09, rx: 2, title: 'title' }),
           Plot.dot(

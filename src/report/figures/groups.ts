@@ -3,8 +3,7 @@ import * as Plot from '@observablehq/plot';
 import { counted } from '../../core/wording.js';
 import type { Clusters, GroupMeans, Member } from '../../explain/types.js';
 import { element } from '../dom.js';
-import { clusterEntries, type Figure, plot } from './canvas.js';
-import { byCluster } from './clusters.js';
+import { byCluster, clusterEntries, type Figure, plot } from './canvas.js';
 
 /** The paper's threshold in its Figure 4. */
 const SURE = 0.9;

@@ -4,7 +4,7 @@ import { sum } from '../../core/arrays.js';
 import { counted, sizeText } from '../../core/wording.js';
 import type { Closeness, Curve } from '../../explain/types.js';
 import type { Growth } from '../../model/spec.js';
-import { listed } from '../summary.js';
+import { unitsOf } from '../summary.js';
 import type { Shown } from '../trim.js';
 import { type Canvas, type Figure, percentTick, plot, tick, widthOf } from './canvas.js';
 
@@ -72,7 +72,7 @@ function errorByClusters({ info }: Shown, { choices, whole, testRows = 0, meanMe
   const errorOf = ({ loss, difference }: Closeness): number => loss ?? difference;
   const labels = info.labels
     ? ['probability moved', 'log-loss on the test rows']
-    : [`RMS difference in ${listed(info.targets)}`, `test RMSE in ${listed(info.targets)}`];
+    : [`RMS difference${unitsOf(info.targets)}`, `test RMSE${unitsOf(info.targets)}`];
   const how = meanMember
     ? 'Each cluster is stood in for by its most central net, weighted by the cluster’s size and not retrained; nonet compress retrains, and usually does better.'
     : 'Each group is answered by its mix of the clusters’ centres, in place of its own nets. Sizes are of one net for each centre, which nonet compress fits.';
@@ -120,12 +120,19 @@ function rowsSolved(growth: Growth[]): Figure {
           ticks: [...growth.keys()].filter((at) => at % every === 0).map((at) => at + 1),
         },
         y: { label: 'training rows', grid: true },
+        marginTop: 46,
         marks: [
           Plot.barY(bars, {
             x: 'net',
             y: 'rows',
             fill: ({ part }) => paints[part],
             title: ({ rows, part }) => `${counted(rows, 'row')} ${texts[part]}`,
+          }),
+          Plot.text(canvas.width / growth.length > 50 ? growth : [], {
+            x: (_, index) => index + 1,
+            text: ({ solved }) => `+${tick(solved)}`,
+            frameAnchor: 'top',
+            dy: -16,
           }),
         ],
       };
