@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { sizeText } from '../core/wording.js';
 import type { Model } from '../model/types.js';
 import type { Flags } from './flags.js';
 import { checkOutput, notify, printable, printJson, unusedName, writeOutput } from './output.js';
-import { sizeText } from './summary.js';
 
 export function addSaveFlags(command: Command): Command {
   return command

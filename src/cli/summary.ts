@@ -1,13 +1,11 @@
 // Models and scores as text for people.
 import { rangeText } from '../api/review.js';
-import { counted, figure, percent, sizeText } from '../core/wording.js';
+import { counted, figure, percent } from '../core/wording.js';
 import type { ColumnInfo, Compression, Scores } from '../model/spec.js';
 import type { ModelInfo } from '../model/types.js';
 import { printable } from './output.js';
 
 const MOST_LISTED = 6;
-
-export { counted, figure, percent, sizeText };
 
 /** Rows of cells as aligned, indented lines. */
 export function aligned(rows: readonly (readonly string[])[]): string {

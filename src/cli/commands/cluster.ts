@@ -5,12 +5,13 @@ import type { Clustering } from '../../cluster/clustering.js';
 import { argmax, times } from '../../core/arrays.js';
 import { NonetError } from '../../core/error.js';
 import { type Matrix, rowOf } from '../../core/matrix.js';
+import { figure, percent } from '../../core/wording.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { addCsvFlags } from '../input.js';
 import { checkOutput, csvLines, notify, printJson, writeOutput } from '../output.js';
 import { readOutputs } from '../outputs-file.js';
 import { withProgress } from '../progress.js';
-import { aligned, figure, percent } from '../summary.js';
+import { aligned } from '../summary.js';
 
 const rowsOf = (matrix: Matrix): number[][] =>
   times(matrix.rows, (row) => Array.from(rowOf(matrix, row), (value) => Number(value.toPrecision(7))));

@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import { type Comparison, compare } from '../../api/compare.js';
 import { COMPARE_OPTIONS, type CompareOptions } from '../../api/options.js';
+import { counted, figure, percent } from '../../core/wording.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { addCsvFlags, readTable } from '../input.js';
 import { notify, printJson } from '../output.js';
 import { withProgress } from '../progress.js';
-import { aligned, counted, figure, percent } from '../summary.js';
+import { aligned } from '../summary.js';
 
 function verdictOf({ methods: [best, ...others] }: Comparison): string {
   if (others.length === 0) return '';

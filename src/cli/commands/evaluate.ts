@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { evaluate } from '../../api/evaluate.js';
 import { review } from '../../api/review.js';
+import { counted } from '../../core/wording.js';
 import type { Flags } from '../flags.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { notify, printJson } from '../output.js';
-import { counted, scoreTable } from '../summary.js';
+import { scoreTable } from '../summary.js';
 
 async function run(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
   const model = await readModel(modelFile);

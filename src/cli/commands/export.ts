@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { NonetError } from '../../core/error.js';
+import { sizeText } from '../../core/wording.js';
 import { wordsOf } from '../../formats/c-text.js';
 import { EXPORT_OPTIONS, type ExportOptions, type Format } from '../../formats/options.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { checkOutput, notify, printable, unusedName, writeOutput } from '../output.js';
-import { sizeText } from '../summary.js';
 
 /** The first is the one that a new name gets. */
 const ENDINGS: Record<Format, string[]> = { c: ['.h', '.hpp'], wasm: ['.wasm'], onnx: ['.onnx'], js: ['.js', '.mjs'] };

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { memberships, placeGroups } from '../../api/groups.js';
+import { counted } from '../../core/wording.js';
 import type { Flags } from '../flags.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { checkOutput, csvLines, printJson, writeOutput } from '../output.js';
 import { addSaveFlags, modelPath, saveModel } from '../save-model.js';
-import { counted } from '../summary.js';
 
 async function list(modelFile: string, flags: Flags): Promise<void> {
   const out = String(flags.out ?? '-');
