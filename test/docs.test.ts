@@ -20,22 +20,25 @@ const blocks = (page, language) =>
 const commandsOf = (page) =>
   blocks(page, 'sh').flatMap((block) => [...block.matchAll(/^nonet (.*?)(\s+#.*)?$/gm)].map((match) => match[1]));
 
-const rows = houses(120).map(({ rent, ...row }) => row);
+const withBands = houses(120).map(({ rent, ...row }) => row);
+const rows = withBands.map(({ band, ...row }) => row);
 const files = {
   'houses.csv': toCsv(rows),
   'new.csv': toCsv(rows.slice(0, 5).map(({ price, ...row }, id) => ({ id, ...row }))),
   'shops.csv': toCsv(shops(12, 30)),
 };
 beforeAll(async () => {
-  const ensemble = await train(rows, { target: 'price', ignore: ['band'] });
+  const ensemble = await train(rows, { target: 'price' });
   files['houses.nonet'] = ensemble.save();
   files['small.nonet'] = (await compress(ensemble, rows, { nets: 3 })).save();
 });
 
-function folderWithExamples() {
+/** houses.csv has a class column only for the pages that use it. */
+function folderWithExamples(page) {
   const space = workspace();
   beforeAll(() => {
     for (const [name, contents] of Object.entries(files)) space.write(name, contents);
+    if (/target\W+band/.test(textOf(page))) space.write('houses.csv', toCsv(withBands));
     mkdirSync(space.path('node_modules'));
     symlinkSync(ROOT, space.path('node_modules/nonet'), 'junction');
   });
@@ -43,7 +46,7 @@ function folderWithExamples() {
 }
 
 describe.each(pages.filter((page) => blocks(page, 'js').length > 0))('the code in %s', (page) => {
-  const { folder, write } = folderWithExamples();
+  const { folder, write } = folderWithExamples(page);
   it('runs', () => {
     write('example.mjs', blocks(page, 'js').join('\n'));
     const { status, stderr } = spawnSync(process.execPath, ['example.mjs'], { cwd: folder, encoding: 'utf8' });
@@ -52,7 +55,7 @@ describe.each(pages.filter((page) => blocks(page, 'js').length > 0))('the code i
 });
 
 describe.each(pages.filter((page) => commandsOf(page).length > 0))('the commands in %s', (page) => {
-  const { nonet } = folderWithExamples();
+  const { nonet } = folderWithExamples(page);
   it.each(commandsOf(page))('nonet %s', (line) => {
     const { status, stderr } = nonet(line);
     expect(status, stderr).toBe(0);

@@ -1,5 +1,4 @@
-import { groupLosses, sparseShares } from '../compress/group-weights.js';
-import { groupRowsOf } from '../compress/groups.js';
+import { groupLosses, groupRowsOf, sparseShares } from '../compress/group-weights.js';
 import { argmax, indices } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { assignSoftly } from '../core/points.js';
@@ -54,9 +53,11 @@ export function placeGroups<M extends Model>(model: M, data: Data): M {
   const truth = readTruth(sheet, description);
   const known = mixturesOf(description.columns, reader.sheet(sheet));
   const source = reader.sources(sheet)[cell] ?? sheet.column(description.columns[cell].name);
-  const { labels } = codeLabels(
-    source,
-    rowsWithTargets(truth).filter((row) => known[row] === 0),
+  const { labels } = finish(
+    codeLabels(
+      source,
+      rowsWithTargets(truth).filter((row) => known[row] === 0),
+    ),
   );
   if (labels.length === 0) throw new NonetError('bad-data', 'the data has no row with a target and a new group');
 

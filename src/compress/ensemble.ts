@@ -39,7 +39,7 @@ export async function compressEnsemble(
   const { formula, description } = spec;
   const { labels, notices } = labelsFrom(spec, cells, truth);
   const lesson = await prepareLesson(spec, cells, labels, settings, random.fork(), run.part(0, 0.25, 'probing'));
-  const judge = fidelityTo(spec, lesson.checks);
+  const judge = await run.part(0.25, 0.25, 'probing').perform(fidelityTo(spec, lesson.checks));
   let { spreadNet } = spec;
   const width = settings.hidden?.[0] ?? formula.nets[0].sizes[1];
   const spread = spreadNet || lesson.shares.length === 1 ? undefined : spreadJob(lesson, width, random.fork());
@@ -62,7 +62,7 @@ export async function compressEnsemble(
     const nets = [...kept, ...results.slice(0, jobs.length).flatMap((result) => result.nets)];
     const mixtures = [{ ...formula.mixtures[0], nets: [...nets.keys()], shares }];
     const model = { ...spec, formula: { ...formula, nets, head, mixtures }, spreadNet };
-    attempts.push({ model, compression: judge(model) });
+    attempts.push({ model, compression: await part.part(1, 1).perform(judge(model)) });
     if ((attempts[index].compression.gap ?? 0) <= FAITHFUL_GAP) break;
   }
 

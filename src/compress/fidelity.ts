@@ -1,7 +1,9 @@
 import { mean, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { plainMixture } from '../core/formula.js';
-import { Evaluator } from '../model/evaluator.js';
+import { BLOCK_ROWS } from '../core/heap.js';
+import type { Work } from '../core/work.js';
+import { Evaluator, emptyColumns } from '../model/evaluator.js';
 import type { Compression, Spec } from '../model/spec.js';
 
 /** Probes that are set aside to judge a compressed model. */
@@ -15,18 +17,32 @@ function bareEvaluator(spec: Spec): Evaluator {
   return new Evaluator({ ...spec, formula: { ...formula, mixtures, terms: [], floors } });
 }
 
+/** What `compute` gives for all the `cells`, a few rows at a time. */
+function* inPieces(cells: Cells, compute: (piece: Cells) => Float64Array[]): Work<Float64Array[]> {
+  let all: Float64Array[] | undefined;
+  for (let first = 0; first < cells[0].length; first += BLOCK_ROWS) {
+    const piece = compute(cells.map((values) => values.subarray(first, first + BLOCK_ROWS)));
+    all ??= emptyColumns(piece.length, cells[0].length);
+    for (const [column, values] of piece.entries()) all[column].set(values, first);
+    yield first / cells[0].length;
+  }
+  return all ?? [];
+}
+
 /** Measures how far models are from `ensemble` on `checks`, which are in the nets' units. */
-export function fidelityTo(ensemble: Spec, checks: Cells): (model: Spec) => Compression {
+export function* fidelityTo(ensemble: Spec, checks: Cells): Work<(model: Spec) => Work<Compression>> {
   const { formula, description } = ensemble;
-  const evaluator = bareEvaluator(ensemble);
-  const expected = evaluator.answers(checks);
-  const variance = sum(evaluator.spreads(checks).map((values) => mean(values.map(square))));
+  const teacher = bareEvaluator(ensemble);
+  const expected = yield* inPieces(checks, (piece) => teacher.answers(piece));
+  const spreads = yield* inPieces(checks, (piece) => teacher.spreads(piece));
+  const variance = sum(spreads.map((values) => mean(values.map(square))));
   const origin = description.compression ?? {
     fromNets: formula.nets.length,
     fromParameters: sum(formula.nets.map((net) => net.weights.length)),
   };
-  return (model) => {
-    const answers = bareEvaluator(model).answers(checks);
+  return function* (model) {
+    const student = bareEvaluator(model);
+    const answers = yield* inPieces(checks, (piece) => student.answers(piece));
     const squares = answers.map((values, output) =>
       mean(values.map((value, row) => square(value - expected[output][row]))),
     );

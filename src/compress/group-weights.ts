@@ -1,16 +1,22 @@
 // Weighs representatives for each group by how well they explain its rows.
-import { argmax, square, sum, times } from '../core/arrays.js';
+import { argmax, indices, indicesWhere, square, sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
+import { NonetError } from '../core/error.js';
 import type { Formula, Mixture } from '../core/formula.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
-import { log } from '../core/predictor.js';
-import { asPart, type Work } from '../core/work.js';
+import { log, Predictor } from '../core/predictor.js';
+import type { Work } from '../core/work.js';
+import { numbersInNetUnits } from '../methods/units.js';
+import { bareFormula, emptyColumns } from '../model/evaluator.js';
 import { logLosses } from '../model/scores.js';
-import { answersOf } from './teacher.js';
+import type { Spec } from '../model/spec.js';
+import { pickCells } from './teacher.js';
 
 /** Below this weight a net is dropped from a group, so that predictions do not pay for it. */
 export const NEGLIGIBLE = 1e-3;
+/** Rows between pauses. */
+const STINT = 4096;
 
 /** Rows with a group and a target, in the nets' units. */
 export interface GroupRows {
@@ -19,31 +25,66 @@ export interface GroupRows {
   truth: Cells;
   /** Each row's group, from 0. */
   groupOf: Uint32Array;
-  groups: number;
+  /** For each group. */
+  hasRows: Uint8Array;
+}
+
+/** The rows that have a target and a known group. `cells` are in the nets' units already. */
+export function groupRowsOf(
+  { formula, description }: Spec,
+  cells: Cells,
+  truth: Cells,
+  mixtureOf: Uint32Array,
+): GroupRows {
+  const { labels } = description;
+  const isKnown = (row: number): boolean =>
+    truth.every((values) => (labels ? values[row] >= 0 : !Number.isNaN(values[row])));
+  const rows = indicesWhere(mixtureOf.length, (row) => mixtureOf[row] > 0 && isKnown(row));
+  if (rows.length === 0)
+    throw new NonetError('bad-data', "the data has no row with a target and one of the model's groups");
+  const targets = labels ? truth : numbersInNetUnits(truth, formula.mixtures, mixtureOf);
+  const kept = (columns: Cells): Cells => (rows.length === mixtureOf.length ? columns : pickCells(columns, rows));
+  const groupOf = rows.map((row) => mixtureOf[row] - 1);
+  const hasRows = new Uint8Array(formula.mixtures.length - 1);
+  for (let row = 0; row < groupOf.length; row++) hasRows[groupOf[row]] = 1;
+  return { cells: kept(cells), truth: kept(targets), groupOf, hasRows };
+}
+
+function addLosses(
+  totals: Float64Array,
+  groupOf: Uint32Array,
+  truth: Cells,
+  answers: Cells,
+  areNumbers: boolean,
+): void {
+  const logs = areNumbers ? undefined : logLosses(truth[0], answers);
+  truth.forEach((values, output) => {
+    for (let row = 0; row < values.length; row++)
+      totals[groupOf[row]] += logs ? logs[row] : square(answers[output][row] - values[row]);
+  });
 }
 
 /** For each net, each group's summed squared error or log-loss. */
 export function* groupLosses(
   formula: Formula,
   nets: readonly Net[],
-  { cells, truth, groupOf, groups }: GroupRows,
+  { cells, truth, groupOf, hasRows }: GroupRows,
 ): Work<Matrix> {
-  const rows: Float64Array[] = [];
-  for (const [index, net] of nets.entries()) {
-    const { means } = yield* asPart(
-      answersOf(formula, [net], [1], cells),
-      index / nets.length,
-      (index + 1) / nets.length,
+  const predictors = nets.map((net) => new Predictor(bareFormula(formula, [net], [1])));
+  const totals = nets.map(() => new Float64Array(hasRows.length));
+  const answers = emptyColumns(formula.floors.length, STINT);
+  for (let first = 0; first < groupOf.length; first += STINT) {
+    const [someCells, someTruth] = [cells, truth].map((columns) =>
+      columns.map((values) => values.subarray(first, first + STINT)),
     );
-    const losses =
-      formula.head === 'identity'
-        ? means.map((values, output) => values.map((value, row) => square(value - truth[output][row])))
-        : [logLosses(truth[0], means)];
-    const totals = new Float64Array(groups);
-    for (const values of losses) for (let row = 0; row < values.length; row++) totals[groupOf[row]] += values[row];
-    rows.push(totals);
+    const rows = indices(someTruth[0].length);
+    predictors.forEach((predictor, net) => {
+      predictor.answerRows(someCells, rows, 0, answers);
+      addLosses(totals[net], groupOf.subarray(first), someTruth, answers, formula.head === 'identity');
+    });
+    yield first / groupOf.length;
   }
-  return stacked(rows);
+  return stacked(totals);
 }
 
 /** log Σ mass × exp(−loss / temperature), summed over the groups, from the `weights` that those give. */

@@ -1,7 +1,7 @@
 // Expectation and maximisation on the real rows: each representative learns its groups' rows, then groups choose again.
 
 import { massesOf } from '../cluster/memberships.js';
-import { dot, indices, mean, pick } from '../core/arrays.js';
+import { dot, indices, indicesWhere, mean, pick } from '../core/arrays.js';
 import type { Formula } from '../core/formula.js';
 import { type Matrix, rowOf } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
@@ -43,8 +43,7 @@ export async function refit(
   const inputs = { cells: pickCells(data.cells, sample), encoder: formula.encoder };
   const targets = { cells: pickCells(data.truth, sample), encoder: targetEncoder(!areNumbers, formula.floors.length) };
   const observations = data.groupOf.length * data.truth.length;
-  const hasRows = new Uint8Array(data.groups);
-  for (const group of data.groupOf) hasRows[group] = 1;
+  const sampleGroups = sample.map((row) => data.groupOf[row]);
   const heap = trainingHeap();
   let fitted: Refitted = { ...start, temperature: 1, evidence: 0 };
 
@@ -52,10 +51,13 @@ export async function refit(
     const part = run.part(round / ROUNDS, (round + 1) / ROUNDS);
     const before = fitted.weights;
     const jobs = fitted.nets.map((net, cluster): Job => {
-      const shares = Float32Array.from(sample, (row) =>
-        Math.max(before.data[cluster * data.groups + data.groupOf[row]], 1e-9),
+      const shares = new Float32Array(
+        pick(
+          rowOf(before, cluster).map((share) => Math.max(share, 1e-9)),
+          sampleGroups,
+        ),
       );
-      const own = indices(sample.length).filter((row) => shares[row] > NEGLIGIBLE);
+      const own = indicesWhere(sample.length, (row) => shares[row] > NEGLIGIBLE);
       const rows = own.length > 0 ? own : indices(sample.length);
       const average = mean(pick(shares, rows));
       const examples = { inputs, targets, weights: shares.map((share) => share / average) };
@@ -73,7 +75,7 @@ export async function refit(
     // A group without rows here keeps the weights that its own nets gave it.
     nets.forEach((_, cluster) => {
       const [old, now] = [rowOf(before, cluster), rowOf(weights, cluster)];
-      for (let group = 0; group < data.groups; group++) if (!hasRows[group]) now[group] = old[group];
+      for (let group = 0; group < now.length; group++) if (!data.hasRows[group]) now[group] = old[group];
     });
     fitted = { nets, weights, temperature, evidence };
   }

@@ -1,5 +1,7 @@
 export function times<T>(count: number, make: (index: number) => T): T[] {
-  return Array.from({ length: count }, (_, index) => make(index));
+  const result: T[] = [];
+  for (let index = 0; index < count; index++) result.push(make(index));
+  return result;
 }
 
 /** 0, 1, 2, ... */

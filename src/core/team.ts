@@ -108,9 +108,11 @@ export class Team {
   score(feed: Feed, first: number, answers: readonly Float32Array[] = []): number {
     const count = Math.min(BLOCK_ROWS, feed.count - first);
     const loss = this.heap.kernels.scoreBlock(this.address, this.load(feed, first, feed.count), count);
-    answers.forEach((values, output) => {
-      values.set(this.heap.floats(this.mean + output * LINE, count), first);
-    });
+    const { f32 } = this.heap;
+    for (let output = 0; output < answers.length; output++) {
+      const [values, line] = [answers[output], (this.mean + output * LINE) >>> 2];
+      for (let row = 0; row < count; row++) values[first + row] = f32[line + row];
+    }
     return loss;
   }
 
@@ -146,8 +148,14 @@ export class Team {
     return this.heap.floats(this.weights + this.bytes, this.bytes / 4);
   }
 
-  snapshot(): Float32Array {
-    return this.heap.floats(this.weights, this.bytes / 4).slice();
+  clearGradient(): void {
+    this.heap.bytes.fill(0, this.weights + this.bytes, this.weights + 2 * this.bytes);
+  }
+
+  snapshot(into: Float32Array = new Float32Array(this.bytes / 4)): Float32Array {
+    const { f32 } = this.heap;
+    for (let index = 0, at = this.weights >>> 2; index < into.length; index++) into[index] = f32[at + index];
+    return into;
   }
 
   restore(snapshot: Float32Array): void {

@@ -23,7 +23,7 @@ export function splitsAgain(spec: Spec, sheet: Sheet, rows: Uint32Array, data: L
   const hasSeenAll = compression || spec.formula.terms.some(({ ramp }) => !ramp);
   if (!origin?.splits || hasSeenAll || !areTrainingRows(spec, data)) return undefined;
   if (holdOutBy !== undefined && !sheet.names().includes(holdOutBy)) return undefined;
-  const holdOut = holdOutBy === undefined ? undefined : givenHoldOut(sheet, holdOutBy, rows);
+  const holdOut = holdOutBy === undefined ? undefined : finish(givenHoldOut(sheet, holdOutBy, rows));
   const population = { rows: rows.length, truth: [...data.truth], labels, holdOut };
   const { resample: method, seed, fingerprint } = origin.splits;
   const splits = finish(resample(population, method, spec.formula.nets.length, new Random(seed).fork()));

@@ -7,7 +7,7 @@ import type { Stopping } from './stopping.js';
 
 /** Sets the team's gradient to that of the mean loss and the weight decay, and returns their sum. */
 export function* lossAndGradient(team: Team, feed: Feed, l2: number, done: number): Work<number> {
-  team.gradient().fill(0);
+  team.clearGradient();
   let loss = l2 ? team.addDecay(l2) : 0;
   for (let first = 0; first < feed.count; first += BLOCK_ROWS) {
     loss += team.learnWithLoss(feed, first, 1 / feed.count);

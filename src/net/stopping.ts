@@ -6,15 +6,33 @@ import type { Settings } from './job.js';
 
 const SPACED_CHECKS = 12;
 
-/** The team's loss on a feed, and for each output its answers. Pauses report `done`. */
-export function* answer(team: Team, feed: Feed, done: number): Work<{ loss: number; answers: Float32Array[] }> {
-  const answers = times(team.outputs, () => new Float32Array(feed.count));
+export const roomForAnswers = (team: Team, feed: Feed): Float32Array[] =>
+  times(team.outputs, () => new Float32Array(feed.count));
+
+/** The team's loss on a feed. Its answers go to `answers`, an array for each output. Pauses report `done`. */
+export function* answer(team: Team, feed: Feed, answers: Float32Array[], done: number): Work<number> {
   let loss = 0;
   for (let first = 0; first < feed.count; first += BLOCK_ROWS) {
     loss += team.score(feed, first, answers);
     if (team.isDueAPause()) yield done;
   }
-  return { loss, answers };
+  return loss;
+}
+
+interface Half {
+  feed: Feed;
+  bestLoss: number;
+  /** At the latest check, and at the one that the other half liked best. */
+  latest: Float32Array[];
+  answers: Float32Array[];
+}
+
+function keepIfBest(chooser: Half, loss: number, other: Half): void {
+  if (!(loss < chooser.bestLoss)) return;
+  chooser.bestLoss = loss;
+  const { latest } = other;
+  other.latest = other.answers;
+  other.answers = latest;
 }
 
 /**
@@ -26,40 +44,42 @@ export class Stopping {
   nextCheck = 0;
   private readonly team: Team;
   private readonly settings: Settings;
-  private readonly halves: { feed: Feed; bestLoss: number; answers: Float32Array[] }[];
-  private best: { loss: number; weights: Float32Array; check: number } | undefined;
+  private readonly halves: Half[];
+  private readonly bestWeights: Float32Array;
+  private bestLoss = Infinity;
+  private bestCheck = 0;
   private checks = 0;
 
   constructor(team: Team, examples: number, rows: Uint32Array, settings: Settings) {
     this.team = team;
     this.settings = settings;
-    this.halves = [rows.subarray(0, rows.length >> 1), rows.subarray(rows.length >> 1)].map((half) => ({
-      feed: team.feed(examples, half, true),
-      bestLoss: Infinity,
-      answers: times(team.outputs, () => new Float32Array(half.length).fill(Number.NaN)),
-    }));
+    this.halves = [rows.subarray(0, rows.length >> 1), rows.subarray(rows.length >> 1)].map((half) => {
+      const feed = team.feed(examples, half, true);
+      return { feed, bestLoss: Infinity, latest: roomForAnswers(team, feed), answers: roomForAnswers(team, feed) };
+    });
+    this.bestWeights = team.snapshot();
     this.scheduleAfter(0);
   }
 
   /** Scores the current weights, and returns whether to go on. */
   *check(step: number): Work<boolean> {
     const { team, halves, settings } = this;
-    const done = step / settings.steps;
-    const scores = [yield* answer(team, halves[0].feed, done), yield* answer(team, halves[1].feed, done)];
-    halves.forEach((half, index) => {
-      if (!(scores[index].loss < half.bestLoss)) return;
-      half.bestLoss = scores[index].loss;
-      halves[1 - index].answers = scores[1 - index].answers;
-    });
-    const loss = scores[0].loss + scores[1].loss;
-    this.checks++;
-    if (!this.best || loss < this.best.loss) this.best = { loss, weights: team.snapshot(), check: this.checks };
+    const [front, back] = halves;
+    const frontLoss = yield* answer(team, front.feed, front.latest, step / settings.steps);
+    const backLoss = yield* answer(team, back.feed, back.latest, step / settings.steps);
+    keepIfBest(front, frontLoss, back);
+    keepIfBest(back, backLoss, front);
+    if (++this.checks === 1 || frontLoss + backLoss < this.bestLoss) {
+      this.bestLoss = frontLoss + backLoss;
+      this.bestCheck = this.checks;
+      team.snapshot(this.bestWeights);
+    }
     this.scheduleAfter(step);
-    return this.checks - this.best.check < (settings.patience ?? Infinity);
+    return this.checks - this.bestCheck < (settings.patience ?? Infinity);
   }
 
   restoreBest(): void {
-    if (this.best) this.team.restore(this.best.weights);
+    this.team.restore(this.bestWeights);
   }
 
   answers(): Float32Array[] {

@@ -7,7 +7,7 @@ import { descendInBatches } from './batches.js';
 import { descendByLineSearch } from './full-batch.js';
 import { type Fitted, type Job, searchesLines } from './job.js';
 import { descendRowByRow, goesRowByRow } from './row-by-row.js';
-import { answer, Stopping } from './stopping.js';
+import { answer, roomForAnswers, Stopping } from './stopping.js';
 
 /** No useful net comes near this, on inputs of any sensible size. */
 const LARGEST_WEIGHT = 1e4;
@@ -45,7 +45,11 @@ export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
 
   let answers: Float32Array[] = [];
   if (stopping && heldOut === stopOn) answers = stopping.answers();
-  else if (heldOut) ({ answers } = yield* answer(team, team.feed(heldOutAt, heldOut.rows, false), 1));
+  else if (heldOut) {
+    const feed = team.feed(heldOutAt, heldOut.rows, false);
+    answers = roomForAnswers(team, feed);
+    yield* answer(team, feed, answers, 1);
+  }
   const fitted = { nets: team.currentNets(), heldOut: answers };
   heap.top = top;
   return fitted;

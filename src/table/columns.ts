@@ -1,6 +1,7 @@
 // Decides what each column is, and reads it as cells.
 import { pick, sum, summarise } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
+import type { Work } from '../core/work.js';
 import { dateOrderOf, daysOf } from '../data/dates.js';
 import { numbersOf } from '../data/numbers.js';
 import type { Column, Table } from '../data/table.js';
@@ -38,8 +39,8 @@ export function inputLevels(counts: readonly number[], rows: number): number[] {
 
 function isIdentifier(name: string, { labels, counts }: Coded): boolean {
   const [distinct, rows] = [labels.length, sum(counts)];
-  if (labels.filter((label) => ADDRESS.test(String(label))).length * 2 > distinct) return true;
   if (distinct > 4 && distinct * 2 > rows) return true;
+  if (labels.filter((label) => ADDRESS.test(String(label))).length * 2 > distinct) return true;
   if (distinct <= MOST_INPUT_LEVELS) return false;
   if (ID_NAME.test(name)) return true;
   // A few common levels with a long tail, such as towns, are still a category.
@@ -84,12 +85,12 @@ export function pickRows(values: Float64Array, rows: Uint32Array): Float64Array 
 }
 
 /** Reads the listed rows. `isCategory` is the user's word that the column holds labels. */
-export function readColumn(column: Column, table: Table, rows: Uint32Array, isCategory: boolean): ReadColumn {
+export function* readColumn(column: Column, table: Table, rows: Uint32Array, isCategory: boolean): Work<ReadColumn> {
   const { name } = column;
   const kind = isCategory ? 'text' : kindOf(column);
   if (kind === 'empty') return unused(name, 'it is empty', rows.length);
   if (kind === 'text') {
-    const coded = codeLabels(column, rows);
+    const coded = yield* codeLabels(column, rows);
     return !isCategory && isIdentifier(name, coded) ? identifier(name, coded) : category(name, coded, isCategory);
   }
 
@@ -107,7 +108,7 @@ export function readColumn(column: Column, table: Table, rows: Uint32Array, isCa
     (isNamedId || ROW_NUMBER_NAME.test(name)) &&
     cells.every((cell) => Number.isInteger(cell) || Number.isNaN(cell))
   ) {
-    const coded = codeLabels(column, rows);
+    const coded = yield* codeLabels(column, rows);
     if (!isNamedId && coded.labels.length === rows.length) return unused(name, 'it numbers the rows', rows.length);
     if (isNamedId) return isIdentifier(name, coded) ? identifier(name, coded) : category(name, coded, false);
   }

@@ -6,7 +6,7 @@ import type { CsvOptions } from './csv-layout.js';
 import { NumberList, readDigits } from './csv-numbers.js';
 
 /** A column with more distinct texts than this has too few repeats to be worth sharing. */
-const MOST_SHARED = 2_000;
+const MOST_SHARED = 100_000;
 
 /** What a column's cells have shown, over all batches, about two rival conventions. */
 class Evidence<T> {

@@ -2,6 +2,7 @@
 import { mean } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
+import { counted } from '../core/wording.js';
 import type { Work } from '../core/work.js';
 import { daysOf } from '../data/dates.js';
 import { numbersOf } from '../data/numbers.js';
@@ -47,9 +48,6 @@ export interface Dataset extends Targets {
 /** Fewer identities or dates than this cannot fill the folds, so they are not inferred as `holdOutBy`. */
 const FEWEST_KEYS = 16;
 
-const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-
 /** The roles with each column's name spelt as the data has it. */
 function resolve(sheet: Sheet, roles: Roles) {
   const names = sheet.names();
@@ -77,18 +75,27 @@ function readWeights(sheet: Sheet, name: string, rows: Uint32Array): Float64Arra
   throw new NonetError('bad-cell', `the weight ${quote(name)} at ${placeOf(sheet.table, bad)} is empty or negative`);
 }
 
-function readGroups(sheet: Sheet, name: string, rows: Uint32Array): ReadColumn {
-  const { labels, codes } = codeLabels(sheet.column(name), rows);
+function* readGroups(sheet: Sheet, name: string, rows: Uint32Array): Work<ReadColumn> {
+  const { labels, codes } = yield* codeLabels(sheet.column(name), rows);
   const gap = codes.findIndex(Number.isNaN);
   if (gap >= 0)
     throw new NonetError('bad-cell', `the group ${quote(name)} is empty at ${placeOf(sheet.table, rows[gap])}`);
   return { info: { name, type: 'group', levels: labels }, cells: codes };
 }
 
-export function givenHoldOut(sheet: Sheet, name: string, rows: Uint32Array): HoldOut {
+export function* givenHoldOut(sheet: Sheet, name: string, rows: Uint32Array): Work<HoldOut> {
   const column = sheet.column(name);
   const isTime = kindOf(column) === 'date';
-  return { name, isTime, keys: isTime ? pickRows(daysOf(column, sheet.table), rows) : codeLabels(column, rows).codes };
+  return {
+    name,
+    isTime,
+    keys: isTime ? pickRows(daysOf(column, sheet.table), rows) : (yield* codeLabels(column, rows)).codes,
+  };
+}
+
+function hasDistinct(keys: Float64Array, count: number): boolean {
+  const seen = new Set<number>();
+  return keys.some((key) => seen.add(key).size >= count);
 }
 
 function inferredHoldOut(columns: ReadColumn[]): HoldOut | undefined {
@@ -100,7 +107,7 @@ function inferredHoldOut(columns: ReadColumn[]): HoldOut | undefined {
       info.type === 'date' ? [{ name: info.name, keys: cells, isTime: true }] : [],
     ),
   ];
-  return candidates.find(({ keys, isTime }) => new Set(keys).size >= (isTime ? FEWEST_KEYS / 4 : FEWEST_KEYS));
+  return candidates.find(({ keys, isTime }) => hasDistinct(keys, isTime ? FEWEST_KEYS / 4 : FEWEST_KEYS));
 }
 
 export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
@@ -122,7 +129,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
   if (rows.length === 0)
     throw new NonetError('bad-data', `no row has a value for the target ${targets.map(quote).join(' and ')}`);
   if (rows.length < table.rows)
-    notices.push(`Left out ${plural(table.rows - rows.length, 'row')} with an empty target.`);
+    notices.push(`Left out ${counted(table.rows - rows.length, 'row')} with an empty target.`);
 
   yield 0;
   let weights: Float32Array | undefined;
@@ -131,14 +138,14 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
     const weighty = rows.filter((row) => given[row] > 0);
     if (weighty.length === 0) throw new NonetError('bad-data', `every weight in ${quote(weight)} is 0`);
     if (weighty.length < rows.length)
-      notices.push(`Left out ${plural(rows.length - weighty.length, 'row')} with a weight of 0.`);
+      notices.push(`Left out ${counted(rows.length - weighty.length, 'row')} with a weight of 0.`);
     rows = weighty;
     const kept = pickRows(given, rows);
     const average = mean(kept);
     weights = new Float32Array(kept.map((value) => value / average));
   }
 
-  const classes = task === 'classification' ? readClasses(targetColumns[0], rows) : undefined;
+  const classes = task === 'classification' ? yield* readClasses(targetColumns[0], rows) : undefined;
   const truth = classes ? [classes.codes] : values.map((all) => pickRows(all, rows));
   truth.forEach((column, index) => {
     const [low, high] = rangeOf(targets[index], column);
@@ -147,16 +154,16 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
   });
 
   yield 0;
-  let holdOut = holdOutBy === undefined ? undefined : givenHoldOut(sheet, holdOutBy, rows);
+  let holdOut = holdOutBy === undefined ? undefined : yield* givenHoldOut(sheet, holdOutBy, rows);
   const columns: ReadColumn[] = [];
   const others = names.filter((name) => !targets.includes(name) && name !== weight);
   for (const name of others) {
     const isCategory = categories.includes(name);
-    if (name === group) columns.push(readGroups(sheet, name, rows));
+    if (name === group) columns.push(yield* readGroups(sheet, name, rows));
     else if (ignore.includes(name)) columns.push(unused(name, 'ignore names it', rows.length));
     else if (name === holdOutBy && !holdOut?.isTime && !isCategory)
       columns.push(unused(name, 'holdOutBy names it', rows.length));
-    else columns.push(readColumn(sheet.column(name), table, rows, isCategory));
+    else columns.push(yield* readColumn(sheet.column(name), table, rows, isCategory));
     yield columns.length / others.length;
   }
   if (roles.holdOutBy === undefined) holdOut = inferredHoldOut(columns);

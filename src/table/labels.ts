@@ -1,17 +1,24 @@
+import type { Work } from '../core/work.js';
 import { isGap, labelKey, textOf } from '../data/cells.js';
 import { type Cell, type Column, cellsAsGiven } from '../data/table.js';
 import type { Label } from '../model/spec.js';
 
 export interface Coded {
-  /** Each in its commonest spelling, and in an order that neither spelling nor the order of rows affects. */
+  /** Each in its commonest spelling. Unless they are very many, neither spelling nor the order of rows affects their order. */
   labels: Label[];
   counts: number[];
   /** Each row's index in `labels`, or NaN for a gap. */
   codes: Float64Array;
 }
 
+/** Rows between pauses. */
+const STINT = 2 ** 16;
+/** Sorting more labels than this would hold the thread too long. */
+const MOST_SORTED = 100_000;
+
 interface Tally {
   key: string;
+  number: number;
   label: Label;
   spellingCount: number;
   count: number;
@@ -19,44 +26,64 @@ interface Tally {
 }
 
 function inOrder(a: Tally, b: Tally): number {
-  const [x, y] = [Number(a.key), Number(b.key)];
+  const [x, y] = [a.number, b.number];
   if (Number.isNaN(x) !== Number.isNaN(y)) return Number.isNaN(x) ? 1 : -1;
   return x - y || (a.key < b.key ? -1 : 1);
 }
 
-/** Reads the listed rows of a column as labels. */
-export function codeLabels(column: Column, rows: Uint32Array): Coded {
-  const cells = cellsAsGiven(column);
-  const spellings = new Map<Cell, { count: number; tally?: Tally }>();
-  const spellingOf = Array.from(rows, (row) => {
-    const cell = cells[row] instanceof Date ? textOf(cells[row]) : cells[row];
+/** Gives each distinct spelling a number, and counts its rows. */
+function numberSpellings(
+  cells: ArrayLike<Cell>,
+  rows: Uint32Array,
+  numbers: Float64Array,
+  spellings: Map<Cell, number>,
+  counts: number[],
+): void {
+  for (let place = 0; place < rows.length; place++) {
+    const given = cells[rows[place]];
+    const cell = given instanceof Date ? textOf(given) : given;
     let spelling = spellings.get(cell);
-    if (!spelling) {
-      spelling = { count: 0 };
+    if (spelling === undefined) {
+      spelling = counts.push(0) - 1;
       spellings.set(cell, spelling);
     }
-    spelling.count++;
-    return spelling;
-  });
+    counts[spelling]++;
+    numbers[place] = spelling;
+  }
+}
+
+function tallied(tallies: Map<string, Tally>, cell: Cell, count: number): Tally {
+  const key = labelKey(cell);
+  const label = typeof cell === 'boolean' || Number.isFinite(cell) ? (cell as Label) : textOf(cell);
+  const tally = tallies.get(key) ?? { key, number: Number(key), label, spellingCount: 0, count: 0, index: 0 };
+  if (count > tally.spellingCount) Object.assign(tally, { label, spellingCount: count });
+  tally.count += count;
+  tallies.set(key, tally);
+  return tally;
+}
+
+/** Reads the listed rows of a column as labels. */
+export function* codeLabels(column: Column, rows: Uint32Array): Work<Coded> {
+  const cells = cellsAsGiven(column);
+  const spellings = new Map<Cell, number>();
+  const spellingCounts: number[] = [];
+  const codes = new Float64Array(rows.length);
+  for (let first = 0; first < rows.length; first += STINT) {
+    numberSpellings(cells, rows.subarray(first, first + STINT), codes.subarray(first), spellings, spellingCounts);
+    yield 0;
+  }
 
   const tallies = new Map<string, Tally>();
+  const tallyOf: (Tally | undefined)[] = [];
   for (const [cell, spelling] of spellings) {
-    if (isGap(cell)) continue;
-    const key = labelKey(cell);
-    const label = typeof cell === 'boolean' || Number.isFinite(cell) ? (cell as Label) : textOf(cell);
-    const tally = tallies.get(key) ?? { key, label, spellingCount: 0, count: 0, index: 0 };
-    if (spelling.count > tally.spellingCount) Object.assign(tally, { label, spellingCount: spelling.count });
-    tally.count += spelling.count;
-    tallies.set(key, tally);
-    spelling.tally = tally;
+    tallyOf.push(isGap(cell) ? undefined : tallied(tallies, cell, spellingCounts[spelling]));
+    if (tallyOf.length % (STINT / 8) === 0) yield 0;
   }
-  const sorted = [...tallies.values()].sort(inOrder);
+  const sorted = tallies.size > MOST_SORTED ? [...tallies.values()] : [...tallies.values()].sort(inOrder);
   sorted.forEach((tally, index) => {
     tally.index = index;
   });
-  return {
-    labels: sorted.map(({ label }) => label),
-    counts: sorted.map(({ count }) => count),
-    codes: new Float64Array(spellingOf.map(({ tally }) => tally?.index ?? Number.NaN)),
-  };
+  yield 0;
+  for (let row = 0; row < codes.length; row++) codes[row] = tallyOf[codes[row]]?.index ?? Number.NaN;
+  return { labels: sorted.map(({ label }) => label), counts: sorted.map(({ count }) => count), codes };
 }

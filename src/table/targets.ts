@@ -1,6 +1,7 @@
 import { indicesWhere } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
+import type { Work } from '../core/work.js';
 import { isGap } from '../data/cells.js';
 import { numbersOf } from '../data/numbers.js';
 import { findName, type Sheet } from '../data/sheet.js';
@@ -33,8 +34,8 @@ export function inferTask(column: Column, table: Table): Task {
 }
 
 /** The classes among the listed rows, and each row's own. */
-export function readClasses(column: Column, rows: Uint32Array): { labels: Label[]; codes: Float64Array } {
-  const { labels, codes } = codeLabels(column, rows);
+export function* readClasses(column: Column, rows: Uint32Array): Work<{ labels: Label[]; codes: Float64Array }> {
+  const { labels, codes } = yield* codeLabels(column, rows);
   const name = quote(column.name);
   if (labels.length < 2) {
     throw new NonetError(
