@@ -33,9 +33,17 @@ function* inPieces(cells: Cells, compute: (piece: Cells) => Float64Array[]): Wor
 export function* fidelityTo(ensemble: Spec, checks: Cells): Work<(model: Spec) => Work<Compression>> {
   const { formula, description } = ensemble;
   const teacher = bareEvaluator(ensemble);
-  const expected = yield* inPieces(checks, (piece) => teacher.answers(piece));
-  const spreads = yield* inPieces(checks, (piece) => teacher.spreads(piece));
-  const variance = sum(spreads.map((values) => mean(values.map(square))));
+  const outputs = formula.floors.length;
+  const columns = yield* inPieces(checks, (piece) => {
+    const variances = emptyColumns(outputs, piece[0].length);
+    const answers = teacher.answers(piece, variances);
+    return [
+      ...answers,
+      ...(ensemble.spreadNet ? teacher.spreads(piece).map((values) => values.map(square)) : variances),
+    ];
+  });
+  const expected = columns.slice(0, outputs);
+  const variance = sum(columns.slice(outputs).map(mean));
   const origin = description.compression ?? {
     fromNets: formula.nets.length,
     fromParameters: sum(formula.nets.map((net) => net.weights.length)),

@@ -64,20 +64,36 @@ export interface Summary {
   high: number;
 }
 
-/** Of the values that are not NaN. The mean of equal values is exactly that value. */
-export function summarise(values: ArrayLike<number>): Summary {
-  let [count, low, high] = [0, Infinity, -Infinity];
+/** The least and greatest of the values that are not NaN. */
+export function extent(values: Float64Array): [low: number, high: number] {
+  let low = Infinity;
+  let high = -Infinity;
   for (let index = 0; index < values.length; index++) {
-    const value = values[index];
-    if (value < low) low = value;
-    if (value > high) high = value;
-    if (!Number.isNaN(value)) count++;
+    if (values[index] < low) low = values[index];
+    if (values[index] > high) high = values[index];
   }
-  // In units of the range, so that squares neither overflow nor vanish.
-  const range = high - low || 1;
-  let [total, squares] = [0, 0];
-  for (let index = 0; index < values.length; index++) total += (values[index] - low) / range || 0;
+  return [low, high];
+}
+
+/** Of the values that are not NaN. The mean of equal values is exactly that value. */
+export function summarise(given: ArrayLike<number>): Summary {
+  // One kind of array keeps these loops fast.
+  const values = given instanceof Float64Array ? given : new Float64Array(given);
+  const [low, high] = extent(values);
+  // From the low end and in units of the range, squares neither overflow nor vanish, and keep their digits.
+  const range = high - low > 1e-300 ? high - low : 1;
+  const unit = 1 / range;
+  let count = 0;
+  let total = 0;
+  let squares = 0;
+  for (let index = 0; index < values.length; index++) {
+    const along = (values[index] - low) * unit;
+    if (!(along >= 0)) continue;
+    count++;
+    total += along;
+    squares += along * along;
+  }
   const centre = total / count;
-  for (let index = 0; index < values.length; index++) squares += square((values[index] - low) / range - centre) || 0;
-  return { count, mean: low + centre * range, deviation: Math.sqrt(squares / count) * range, low, high };
+  const deviation = Math.sqrt(Math.max(0, squares / count - centre * centre)) * range;
+  return { count, mean: low + centre * range, deviation, low, high };
 }

@@ -26,7 +26,7 @@ export interface Piece {
   piece: Cells;
 }
 
-const ROWS_PER_WRITE = 256;
+const ROWS_PER_WRITE = 512;
 
 /** An instance for a run of jobs. Each array of examples is copied in once, however many jobs use it. */
 export class Workbench {

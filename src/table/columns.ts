@@ -1,5 +1,5 @@
 // Decides what each column is, and reads it as cells.
-import { pick, sum, summarise } from '../core/arrays.js';
+import { extent, pick, sum, summarise } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import type { Work } from '../core/work.js';
 import { dateOrderOf, daysOf } from '../data/dates.js';
@@ -71,11 +71,7 @@ function category(name: string, { labels, counts, codes }: Coded, keepsAll: bool
 
 /** Differences between values must be finite too. */
 export function rangeOf(name: string, values: Float64Array): [number, number] {
-  let [low, high] = [Infinity, -Infinity];
-  for (let row = 0; row < values.length; row++) {
-    if (values[row] < low) low = values[row];
-    if (values[row] > high) high = values[row];
-  }
+  const [low, high] = extent(values);
   if (Math.max(-low, high) > 1e300) throw new NonetError('too-large', `column ${quote(name)} has numbers beyond 1e300`);
   return [low, high];
 }

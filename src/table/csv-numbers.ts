@@ -64,12 +64,13 @@ export class NumberList {
     this.setSymbol(this.symbolCount++, END);
   }
 
+  /** A view, not a copy: the unused end of a large array takes no real memory. */
   numbers(): Float64Array {
-    return this.values.slice(0, this.length);
+    return this.values.subarray(0, this.length);
   }
 
   cells(): PackedCells {
-    return { count: this.length, symbols: this.symbols.slice(0, (this.symbolCount + 1) >>> 1), others: this.others };
+    return { count: this.length, symbols: this.symbols.subarray(0, (this.symbolCount + 1) >>> 1), others: this.others };
   }
 
   private setSymbol(at: number, code: number): void {

@@ -97,7 +97,7 @@ function numberField(cell: number, values: Float64Array, encoding: Encoding): Fi
   else if (encoding === 'auto') field = binnedField(cell, values, summary);
   else {
     const [origin, scale] = { standard: [mean, 1 / deviation], unit: [low, 1 / (high - low)], none: [0, 1] }[encoding];
-    const sample = sortedSample(values, SAMPLE / 8);
+    const sample = sortedSample(values, SAMPLE / 16);
     field = linearField(cell, origin, scale, short((sample[sample.length >> 1] - origin) * scale));
   }
   return { ...field, inputs: [...field.inputs, ...missing] };
