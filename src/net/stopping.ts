@@ -54,7 +54,7 @@ export class Stopping {
     this.team = team;
     this.settings = settings;
     this.halves = [rows.subarray(0, rows.length >> 1), rows.subarray(rows.length >> 1)].map((half) => {
-      const feed = team.feed(examples, half, true);
+      const feed = team.feed(examples, half, !!settings.checkEvery);
       return { feed, bestLoss: Infinity, latest: roomForAnswers(team, feed), answers: roomForAnswers(team, feed) };
     });
     this.bestWeights = team.snapshot();
