@@ -19,10 +19,10 @@ export interface Kernels {
 export class Heap<K extends Kernels> {
   readonly kernels: K;
   top: number;
-  declare bytes: Uint8Array;
-  declare u32: Uint32Array;
-  declare f32: Float32Array;
-  declare f64: Float64Array;
+  bytes!: Uint8Array;
+  u32!: Uint32Array;
+  f32!: Float32Array;
+  f64!: Float64Array;
 
   constructor(instance: WebAssembly.Instance) {
     this.kernels = instance.exports as unknown as K;

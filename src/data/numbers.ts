@@ -24,7 +24,8 @@ export function readNumber(cell: Cell): Readings {
     return text.includes(',') ? [NaN, +text.replace(',', '.')] : [+text, text.includes('.') ? NaN : +text];
   }
   const ascii = text.replace(FULL_WIDTH, (wide) => wide.normalize('NFKC')).replace(/[−–]/g, '-');
-  const parts = PARTS.exec(ascii.replace(CURRENCY, '$1'));
+  // Most labels have no digit, and are spared the compiling of CURRENCY.
+  const parts = /\d/.test(ascii) && PARTS.exec(ascii.replace(CURRENCY, '$1'));
   const sign = parts && SIGNS[parts[1] + parts[5]];
   if (!sign) return [NaN, NaN];
   const [, , digits, exponent, percent] = parts;

@@ -30,6 +30,10 @@ export abstract class BaseModel {
     this.#evaluator = evaluator;
   }
 
+  static specOf(model: BaseModel): Spec {
+    return model.#spec;
+  }
+
   predict(row: Row): PerTarget<number> | Label {
     const answer = this.#answer(this.#reader.row(row));
     return this.task === 'regression' ? answer[0] : this.#decide(answer);

@@ -38,7 +38,7 @@ function readStack(tensors: Container['tensors'], prefix: string, stack: Stack):
   // Checked before any memory is taken, so that the file's own size bounds it.
   const parts = tensorsOf(prefix, stack).map(({ name, shape, from, to }) => {
     const tensor = tensors.get(name);
-    requireValid(tensor && `${tensor.shape}` === `${shape}` && tensor.values.every(Number.isFinite));
+    requireValid(tensor && `${tensor.shape}` === `${shape}`);
     return { from, size: to - from, values: tensor.values };
   });
   return times(count, (index) => {

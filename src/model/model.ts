@@ -26,7 +26,7 @@ export class AnyModel extends BaseModel {
   static partsOf(model: Model): Parts {
     const value: unknown = model;
     if (value instanceof AnyModel) return value.#parts;
-    if (value instanceof BaseModel) return AnyModel.partsOf(load(value.save()));
+    if (value instanceof BaseModel) return new AnyModel(BaseModel.specOf(value)).#parts;
     throw new NonetError('bad-model', 'expected a model from train, compress or load (is an await missing?)');
   }
 

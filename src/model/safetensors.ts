@@ -73,6 +73,7 @@ export function readContainer(file: Uint8Array): Container {
     );
     tensors.set(name, { shape, values: floats.subarray(first, end) });
   }
-  requireValid(end === floats.length);
+  // `includes` is fast from its first call, which a loop is not.
+  requireValid(end === floats.length && ![NaN, Infinity, -Infinity].some((value) => floats.includes(value)));
   return { metadata, tensors };
 }

@@ -1,0 +1,5 @@
+import { work } from './work.js';
+
+export default {
+  fetch: async ({ url }) => new Response(url.endsWith('/ready') ? '' : await work()),
+};
