@@ -13,14 +13,15 @@ const FILE_IMPORTS = { workerd: '', 'edge-light': '?module' };
 /** Writes the module as text for src/, and for dist/ in each form that a host needs. */
 async function compile(name: string): Promise<void> {
   let bytes: Uint8Array = new Uint8Array();
-  const { error, stderr } = await asc.main([`assembly/${name}.ts`, '--outFile', `${name}.wasm`], {
+  const { error, stderr } = await asc.main([`assembly/${name}.ts`, '--converge', '--outFile', `${name}.wasm`], {
     writeFile(_name, contents) {
       bytes = contents as Uint8Array;
     },
   });
   if (error) throw new Error(stderr.toString());
   const text = JSON.stringify(wasmText(bytes));
-  await writeFile(`src/core/generated/${name}.ts`, `export const ${name}Wasm: string = ${text};\n`);
+  const type = KERNELS.includes(name) ? 'string | WebAssembly.Module' : 'string';
+  await writeFile(`src/core/generated/${name}.ts`, `export const ${name}Wasm: ${type} = ${text};\n`);
   if (!KERNELS.includes(name)) return;
   await writeFile(`dist/wasm/${name}.wasm`, bytes);
   await writeFile(`dist/wasm/${name}.js`, `export const ${name}Wasm = ${text};\n`);
@@ -37,6 +38,7 @@ const keptApart: Plugin = {
     const apart = (path: string): OnResolveResult => ({ path, external: true, sideEffects: false });
     const kernels = new RegExp(`generated/(${KERNELS.join('|')})\\.js$`);
     onResolve({ filter: kernels }, ({ path }) => apart(`#wasm/${parse(path).name}`));
+    onResolve({ filter: /generated\/worker\.js$/ }, () => apart('#worker'));
     onResolve({ filter: /^papaparse$/ }, () => apart('#papaparse'));
   },
 };
@@ -62,6 +64,7 @@ async function bundleWorker(): Promise<void> {
     ],
   });
   const text = JSON.stringify(outputFiles[0].text);
+  await writeFile('dist/worker.js', `export const workerScript = ${text};\n`);
   await writeFile('src/core/generated/worker.ts', `export const workerScript: string = ${text};\n`);
 }
 
@@ -84,6 +87,8 @@ await build({
     queue: 'src/queue/index.ts',
     report: 'src/report/index.ts',
     cli: 'src/cli/main.ts',
+    // Only so that the code which the worker's script repeats has chunks of its own.
+    task: 'src/run/task.ts',
   },
   outdir: 'dist',
   chunkNames: 'chunks/[name]-[hash]',
@@ -99,9 +104,10 @@ await build({
   plugins: [keptApart],
 });
 await writeFile('dist/papaparse.js', "export { default } from 'papaparse';\n");
-// Side by side in an app's bundle, the kernels that the two modules share are gzipped once.
-const order = KERNELS.map((name) => `import '#wasm/${name}';\n`).join('');
-await writeFile('dist/index.js', order + (await readFile('dist/index.js', 'utf8')));
+// Bundlers keep the order of imports, and gzip finds only repeats that are near: the two modules share kernels, and
+// the worker's script repeats the tasks' code.
+const order = ['#wasm/runtime', '#wasm/training', './task.js', '#worker'].map((path) => `import '${path}';\n`);
+await writeFile('dist/index.js', order.join('') + (await readFile('dist/index.js', 'utf8')));
 
 // For a page with no bundler: files that import nothing.
 const forPages = { outdir: 'dist/browser', bundle: true, minify: true, format: 'esm', target: 'es2022' } as const;

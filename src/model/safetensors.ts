@@ -57,7 +57,7 @@ export function readContainer(file: Uint8Array): Container {
   const textAt = (from: number, to: number): string => new TextDecoder().decode(file.subarray(from, to));
   if (!OPENING.startsWith(textAt(8, CHECKSUM_AT))) throw new NonetError('bad-model', 'this is not a nonet model file');
   if (textAt(CHECKSUM_AT, CHECKSUM_AT + 8) !== checksumOf(file)) {
-    throw damaged('it is cut off or was changed, so its checksum does not match');
+    throw damaged('it is cut off or was changed');
   }
   const start = 8 + Number(new DataView(file.buffer, file.byteOffset).getBigUint64(0, true));
   const { __metadata__: metadata, ...entries } = JSON.parse(textAt(8, start));

@@ -1,10 +1,12 @@
 import type { Work } from '../core/work.js';
+import { isEdge } from './host.js';
 
 /** The longest that work keeps the thread, in milliseconds. An idle worker waits as long for its next task. */
 const TURN = 4;
 
 /** Lets timers, input and painting run. Unlike a timer, a message is neither delayed nor throttled. */
 function nextTask(): Promise<void> {
+  if (isEdge()) return new Promise((resolve) => setTimeout(resolve));
   const { port1, port2 } = new MessageChannel();
   return new Promise((resolve) => {
     port1.onmessage = () => {

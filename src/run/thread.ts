@@ -4,6 +4,7 @@ import { runtimeWasm } from '../core/generated/runtime.js';
 import { trainingWasm } from '../core/generated/training.js';
 import { workerScript } from '../core/generated/worker.js';
 import type { Work } from '../core/work.js';
+import { isEdge } from './host.js';
 import type { Pacer } from './pacer.js';
 import { type Message, Sender } from './parcel.js';
 import type { Result, Task } from './task.js';
@@ -16,6 +17,7 @@ interface Port {
 let scriptUrl: string | undefined;
 
 export function availableCores(): number {
+  if (isEdge()) return 1;
   const os = globalThis.process?.getBuiltinModule?.('node:os');
   return os?.availableParallelism() ?? globalThis.navigator?.hardwareConcurrency ?? 1;
 }

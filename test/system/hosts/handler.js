@@ -1,5 +1,5 @@
 import { work } from './work.js';
 
 export default {
-  fetch: async ({ url }) => new Response(url.endsWith('/ready') ? '' : await work()),
+  fetch: async ({ url }) => new Response(url.endsWith('/ready') ? '' : await work(2)),
 };
