@@ -93,8 +93,10 @@ it('spells any bytes in printable ASCII, and reads them back', () => {
   expect(wasmBytes(wasmText(all))).toEqual(all);
 });
 
-it('bundles small, with no Node module, fetch or eval', async () => {
-  const { source, most } = APPS.load;
+it.each(Object.entries(APPS))('bundles %s within its size', async (_, { source, most }) => {
   expect(await gzippedBytes(source)).toBeLessThanOrEqual(most);
-  expect(await bundled(source)).not.toMatch(/node:|\b(process|fetch|eval|Function|import|require)\b/);
+});
+
+it('uses no Node module, fetch or eval', async () => {
+  expect(await bundled(APPS.load.source)).not.toMatch(/node:|\b(process|fetch|eval|Function|import|require)\b/);
 });

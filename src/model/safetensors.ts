@@ -25,8 +25,11 @@ export function requireValid(isValid: unknown): asserts isValid {
 
 /** FNV-1a, which no change of a single byte gets past. */
 function checksumOf(file: Uint8Array): string {
+  // Looked up once, as the loop starts before the engine has compiled it.
+  const { imul } = Math;
+  const { length } = file;
   let hash = 0x811c9dc5;
-  for (let at = CHECKSUM_AT + 8; at < file.length; at++) hash = Math.imul(hash ^ file[at], 0x01000193);
+  for (let at = CHECKSUM_AT + 8; at < length; at++) hash = imul(hash ^ file[at], 0x01000193);
   return (hash >>> 0).toString(16).padStart(8, '0');
 }
 

@@ -10,6 +10,8 @@ import { onTestFinished } from 'vitest';
 import { background, freePort } from './redis.js';
 
 export const HOST = '127.0.0.1';
+/** What docs/deploy.md asks for, and the pages' own inline scripts. */
+const POLICY = "script-src 'self' 'unsafe-inline' 'wasm-unsafe-eval'; worker-src blob:";
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript' };
 
 /** Serves a folder for one test. `posted` is the first thing that a page posts to it. */
@@ -18,6 +20,7 @@ export async function serveFiles(folder) {
     if (request.method === 'POST') return server.emit('posted', await json(request), response.end());
     const { pathname } = new URL(request.url, `http://${HOST}`);
     const file = await readFile(join(folder, pathname)).catch(() => undefined);
+    response.setHeader('Content-Security-Policy', POLICY);
     response.writeHead(file ? 200 : 404, { 'Content-Type': TYPES[extname(pathname)] ?? 'text/plain' }).end(file);
   });
   await once(server.listen(0, HOST), 'listening');
