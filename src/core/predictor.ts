@@ -57,8 +57,7 @@ export class Predictor {
 
   /** The result is overwritten by the next call. */
   answerRow(cells: Float64Array, mixture: number): Float64Array {
-    let placed = this.#placed;
-    if (placed?.generation !== generation || !placed.mixtures[mixture]) placed = this.place(mixture);
+    const placed = this.place(mixture);
     const answer = this.#answer;
     const heap = this.#heap;
     const { f64 } = heap;
@@ -107,9 +106,13 @@ export class Predictor {
   }
 
   place(mixture: number): Placed {
+    const placed = this.#placed;
+    return placed?.generation === generation && placed.mixtures[mixture] ? placed : this.#placeMixture(mixture);
+  }
+
+  #placeMixture(mixture: number): Placed {
     const heap = this.#heap;
     const formula = this.#formula;
-    if (this.#placed?.generation === generation && this.#placed.mixtures[mixture]) return this.#placed;
     if (heap === shared && heap.top > CACHE_BYTES) {
       heap.top = heap.kernels.heapBase.value;
       generation++;

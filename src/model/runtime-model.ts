@@ -22,8 +22,7 @@ class RuntimeModel extends BaseModel {
 
 /**
  * Opens a model that `model.save()` wrote. It runs no code from the file. The model reads numbers, Dates, and text
- * such as '1234.5' or '2024-03-31'; for other spellings, and tables from `parseCsv`,
- * use `load` from 'nonet'.
+ * such as '1234.5' or '2024-03-31'; for other spellings, and tables from `parseCsv`, use `load` from 'nonet'.
  *
  * @example
  * const model = load(await readFile('houses.nonet'));
