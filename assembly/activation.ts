@@ -51,27 +51,65 @@ export function activate(activation: Activation, block: usize, lines: i32, vecto
   else if (activation === Activation.Sigmoid) inline.always(squashLines(block, lines, vectors, true));
 }
 
-function slopeLines(activation: Activation, deltas: usize, outputs: usize, lines: i32, vectors: i32): void {
+function slopeLines(
+  activation: Activation,
+  isSingle: bool,
+  from: usize,
+  factors: usize,
+  deltas: usize,
+  outputs: usize,
+  lines: i32,
+  vectors: i32,
+): void {
   const one = v128.load32_splat(TANH, 36);
   const zero = f32x4.splat(0);
-  for (let line: usize = 0; line < <usize>lines * LINE; line += LINE) {
-    let at = line;
-    const end = line + <usize>vectors * 16;
+  const bytes = <usize>vectors * 16;
+  for (; lines; lines--, factors += 4, deltas += LINE, outputs += LINE) {
+    const factor = isSingle ? v128.load32_splat(factors) : one;
+    let at: usize = 0;
     do {
       const h = v128.load(outputs + at);
-      let delta = v128.load(deltas + at);
+      let delta = isSingle ? f32x4.mul(factor, v128.load(from + at)) : v128.load(deltas + at);
       if (activation === Activation.Relu) delta = v128.and(delta, f32x4.gt(h, zero));
       else if (activation === Activation.Tanh) delta = f32x4.mul(delta, f32x4.sub(one, f32x4.mul(h, h)));
       else delta = f32x4.mul(delta, f32x4.mul(h, f32x4.sub(one, h)));
       v128.store(deltas + at, delta);
       at += 16;
-    } while (at < end);
+    } while (at < bytes);
   }
+}
+
+function slopeOf(
+  activation: Activation,
+  isSingle: bool,
+  from: usize,
+  factors: usize,
+  deltas: usize,
+  outputs: usize,
+  lines: i32,
+  vectors: i32,
+): void {
+  if (activation === Activation.Relu) {
+    inline.always(slopeLines(Activation.Relu, isSingle, from, factors, deltas, outputs, lines, vectors));
+  } else if (activation === Activation.Tanh) {
+    inline.always(slopeLines(Activation.Tanh, isSingle, from, factors, deltas, outputs, lines, vectors));
+  } else inline.always(slopeLines(Activation.Sigmoid, isSingle, from, factors, deltas, outputs, lines, vectors));
 }
 
 /** Multiplies `deltas` by the activation's derivative, which its `outputs` determine. */
 export function applySlope(activation: Activation, deltas: usize, outputs: usize, lines: i32, vectors: i32): void {
-  if (activation === Activation.Relu) inline.always(slopeLines(Activation.Relu, deltas, outputs, lines, vectors));
-  else if (activation === Activation.Tanh) inline.always(slopeLines(Activation.Tanh, deltas, outputs, lines, vectors));
-  else inline.always(slopeLines(Activation.Sigmoid, deltas, outputs, lines, vectors));
+  inline.always(slopeOf(activation, false, 0, 0, deltas, outputs, lines, vectors));
+}
+
+/** Passes one unit's deltas, at `from`, back through its `weights` and the derivative, in one sweep. */
+export function passBackSingle(
+  activation: Activation,
+  from: usize,
+  weights: usize,
+  deltas: usize,
+  outputs: usize,
+  lines: i32,
+  vectors: i32,
+): void {
+  inline.always(slopeOf(activation, true, from, weights, deltas, outputs, lines, vectors));
 }

@@ -1,7 +1,7 @@
 // Nets that learn together from blocks of examples.
 // An example block is the inputs, a line of ones, the targets and a line of row weights.
 
-import { activate, applySlope, floorOf } from './activation';
+import { activate, applySlope, floorOf, passBackSingle } from './activation';
 import { addLines, LINE, vectorsFor } from './block';
 import { addDots } from './dots';
 import { Head } from './head';
@@ -73,8 +73,13 @@ function backpropagate(team: Team, learner: Learner, block: usize, vectors: i32)
     if (index || !team.lookups) addDots(inputs, layer.inputs + 1, deltas, layer.units, vectors, gradient, pitch);
     else addLookedUpGradient(changetype<Plan>(team.lookups), layer, block, deltas, vectors, gradient);
     if (index === 0) return;
-    weightedLines(layer.weights, pitch, layer.inputs, layer.units, deltas, inputs + team.toDelta, vectors);
-    applySlope(net.activation, inputs + team.toDelta, inputs, layer.inputs, vectors);
+    const earlier = inputs + team.toDelta;
+    if (layer.units === 1)
+      passBackSingle(net.activation, deltas, layer.weights, earlier, inputs, layer.inputs, vectors);
+    else {
+      weightedLines(layer.weights, pitch, layer.inputs, layer.units, deltas, earlier, vectors);
+      applySlope(net.activation, earlier, inputs, layer.inputs, vectors);
+    }
     outputs = inputs;
   }
 }

@@ -1,7 +1,7 @@
 // The module that trains and clusters.
 
 // These are exported so that the optimiser keeps them apart: engines speed up short, often-called functions soonest.
-export { activate, applySlope } from './activation';
+export { activate, applySlope, passBackSingle } from './activation';
 export { adamStep } from './adam';
 export { assignSoftly } from './assign';
 export { conjugateIteration } from './conjugate-gradient';
