@@ -17,7 +17,7 @@ import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { type Run, withRun } from '../run/run.js';
 import { hasTargets, readTruth, rowsWithTargets } from '../table/targets.js';
-import { checkOptions, type OptionTable, whole } from './option-kinds.js';
+import { checkOptions, droppable, type OptionTable, whole } from './option-kinds.js';
 import { type CommonOptions, DEFAULT_SEED, TRAIN_OPTIONS } from './options.js';
 
 export interface ExplainOptions extends Pick<CommonOptions, 'seed' | 'signal' | 'onProgress'> {
@@ -29,13 +29,13 @@ export interface ExplainOptions extends Pick<CommonOptions, 'seed' | 'signal' | 
 
 const { validation, seed, signal, onProgress } = TRAIN_OPTIONS;
 
-export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = {
+export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = /* @__PURE__ */ droppable(() => ({
   test: validation,
   clusters: whole('how many clusters to show (default: chosen from the members)', 1, MOST_CLUSTERS),
   seed,
   signal,
   onProgress,
-};
+}));
 
 /** The rows that have a target, and their places in the sheet. */
 function labelledRows(spec: Spec, sheet: Sheet, cells: Cells): [Labelled, Uint32Array] {

@@ -14,6 +14,9 @@ export interface Option {
 
 export type OptionTable<T> = { readonly [Name in keyof Required<T>]: Option };
 
+/** A call that can be marked pure, so that bundlers drop a table which an app does not use. */
+export const droppable = <T>(make: () => T): T => make();
+
 const toNumber = (text: string): number | string =>
   text.trim() === '' || Number.isNaN(Number(text)) ? text : Number(text);
 const isName = (value: unknown): boolean => typeof value === 'string' && value !== '';

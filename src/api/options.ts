@@ -17,6 +17,7 @@ import { TASKS } from '../table/targets.js';
 import {
   columnName,
   columnNames,
+  droppable,
   type Option,
   type OptionTable,
   oneOf,
@@ -65,7 +66,7 @@ const COMMON_OPTIONS: OptionTable<CommonOptions> = {
   onProgress: programmatic('a function', (value) => typeof value === 'function'),
 };
 
-export const CSV_OPTIONS: OptionTable<CsvOptions> = {
+export const CSV_OPTIONS: OptionTable<CsvOptions> = /* @__PURE__ */ droppable(() => ({
   separator: {
     help: 'the character between cells, or "tab" (default: found from the file)',
     expects: 'one character that is not a quote or a line end',
@@ -74,7 +75,7 @@ export const CSV_OPTIONS: OptionTable<CsvOptions> = {
   },
   decimal: { ...oneOf('', ['.', ',']), help: 'the decimal mark, "." or ",", where the file leaves it in doubt' },
   dateOrder: oneOf('the order in dates such as 3/4/2020', ['dmy', 'mdy']),
-};
+}));
 
 const penalty = (help: string): Option => real(help, 'a number, 0 or more', (value) => value >= 0);
 
@@ -118,11 +119,11 @@ export const TRAIN_OPTIONS: OptionTable<TrainOptions> = {
 
 const { method, group, scaleGroups, validation, ...SHARED_WITH_COMPARE } = TRAIN_OPTIONS;
 
-export const COMPARE_OPTIONS: OptionTable<CompareOptions> = {
+export const COMPARE_OPTIONS: OptionTable<CompareOptions> = /* @__PURE__ */ droppable(() => ({
   methods: someOf('the methods to try (default: all that can do the task)', RIVALS),
   folds: whole('how many folds to test on (default 5)', 3, 100),
   ...SHARED_WITH_COMPARE,
-};
+}));
 
 const distance = oneOf('how far apart two members are', DISTANCES);
 const assignment = oneOf('whether a member can belong to several clusters', ASSIGNMENTS);
@@ -139,10 +140,10 @@ export const COMPRESS_OPTIONS: OptionTable<CompressOptions> = {
   ...COMMON_OPTIONS,
 };
 
-export const CLUSTER_OPTIONS: OptionTable<ClusterOptions> = {
+export const CLUSTER_OPTIONS: OptionTable<ClusterOptions> = /* @__PURE__ */ droppable(() => ({
   clusters: whole('how many clusters to find', 1, 1000),
   method: oneOf('how they are found', ['anneal', 'kmeans']),
   distance,
   assignment,
   ...COMMON_OPTIONS,
-};
+}));

@@ -2,9 +2,9 @@ import type { Readings } from '../data/cells.js';
 import { type PackedCells, SYMBOLS } from '../data/table.js';
 
 const [COMMA, MINUS, DOT, ZERO] = [...',-.0'].map((symbol) => symbol.charCodeAt(0));
-const POWERS_OF_TEN = Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
-const CODES = Int8Array.from({ length: 128 }, (_, code) => SYMBOLS.indexOf(String.fromCharCode(code)));
-const END = SYMBOLS.indexOf('\n');
+const POWERS_OF_TEN = /* @__PURE__ */ Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
+const CODES = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => SYMBOLS.indexOf(String.fromCharCode(code)));
+const END = /* @__PURE__ */ SYMBOLS.indexOf('\n');
 
 /** What `readNumber` gives, sooner, for digits with at most a minus and a mark; else nothing. */
 export function readDigits(cell: string): Readings | undefined {
