@@ -9,11 +9,12 @@ import { buildPlayground, buildViewer, licencesOf } from './build-pages.js';
 /** Hosts that forbid compiling at run time import these as files, each in its own way. See `imports` in package.json. */
 const KERNELS = ['runtime', 'training'];
 const FILE_IMPORTS = { workerd: '', 'edge-light': '?module' };
+const FOR_GZIP = ['--converge', '--runPasses', 'reorder-locals,reorder-functions'];
 
 /** Writes the module as text for src/, and for dist/ in each form that a host needs. */
 async function compile(name: string): Promise<void> {
   let bytes: Uint8Array = new Uint8Array();
-  const { error, stderr } = await asc.main([`assembly/${name}.ts`, '--converge', '--outFile', `${name}.wasm`], {
+  const { error, stderr } = await asc.main([`assembly/${name}.ts`, ...FOR_GZIP, '--outFile', `${name}.wasm`], {
     writeFile(_name, contents) {
       bytes = contents as Uint8Array;
     },

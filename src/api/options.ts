@@ -117,13 +117,14 @@ export const TRAIN_OPTIONS: OptionTable<TrainOptions> = {
   ...COMMON_OPTIONS,
 };
 
-const { method, group, scaleGroups, validation, ...SHARED_WITH_COMPARE } = TRAIN_OPTIONS;
-
-export const COMPARE_OPTIONS: OptionTable<CompareOptions> = /* @__PURE__ */ droppable(() => ({
-  methods: someOf('the methods to try (default: all that can do the task)', RIVALS),
-  folds: whole('how many folds to test on (default 5)', 3, 100),
-  ...SHARED_WITH_COMPARE,
-}));
+export const COMPARE_OPTIONS: OptionTable<CompareOptions> = /* @__PURE__ */ droppable(() => {
+  const { method, group, scaleGroups, validation, ...shared } = TRAIN_OPTIONS;
+  return {
+    methods: someOf('the methods to try (default: all that can do the task)', RIVALS),
+    folds: whole('how many folds to test on (default 5)', 3, 100),
+    ...shared,
+  };
+});
 
 const distance = oneOf('how far apart two members are', DISTANCES);
 const assignment = oneOf('whether a member can belong to several clusters', ASSIGNMENTS);

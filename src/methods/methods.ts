@@ -50,7 +50,9 @@ export type MethodName = keyof typeof TABLE;
 export const METHODS: Record<MethodName, Method> = TABLE;
 
 /** The methods for a table without groups. */
-export const RIVALS = (Object.keys(METHODS) as MethodName[]).filter((name) => METHODS[name].plain);
+export const RIVALS = /* @__PURE__ */ /* @__PURE__ */ (Object.keys(METHODS) as MethodName[]).filter(
+  (name) => METHODS[name].plain,
+);
 
 /** The recipe options that none of these methods takes. */
 export function optionsUnusedBy(names: readonly MethodName[]): (keyof RecipeOptions)[] {
