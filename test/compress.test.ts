@@ -181,6 +181,27 @@ describe('groups', () => {
     }
   });
 
+  it('keep the spread of their own nets', () => {
+    const [few, each] = [models.few, models.each].map((model) => mean(test.map((row) => model.spread(row))));
+    expect(few / each).toBeCloseTo(1, 0.5);
+  });
+
+  it('are placed in their own units, though the first group is tiny', async () => {
+    const rows = shops(9, 30).map((row, place) => ({
+      ...row,
+      sales: 10 ** (Math.floor(place / 30) % 4) * (20 + row.sales),
+    }));
+    const training = [{ shop: 'a', a: 0, b: 0, sales: 500 }, ...rows.slice(0, 240)];
+    const model = await compress(await train(training, { target: 'sales', group: 'shop' }), training, { nets: 3 });
+    expect(evaluate(placeGroups(model, rows.slice(240)), rows.slice(240)).rmse).toBeLessThan(0.8);
+  });
+
+  it('refuse validation rows of other groups only', async () => {
+    await expect(train(training, { target: 'sales', group: 'shop', validation: all.slice(30 * 40) })).rejects.toThrow(
+      /group that training has/,
+    );
+  });
+
   it('may be of one row, or more than can be clustered at once', async () => {
     const rows = [...shops(450, 12), { shop: 'tiny', a: 0, b: 1, sales: 1 }];
     const model = await compress(await train(rows, { target: 'sales', group: 'shop' }), rows, {

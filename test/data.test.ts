@@ -232,6 +232,30 @@ describe('rows', () => {
     expect(typesOf(model)).toEqual({ x: 'number' });
   });
 
+  it('count by their weight in the corrections for many levels', async () => {
+    const rows = times(2000, (row) => ({
+      x: row % 7,
+      shop: row % 100,
+      y: row < 1000 ? 1 : 10,
+      w: row < 1000 ? 1 : 1e-6,
+    }));
+    const model = await train(rows, { target: 'y', weight: 'w', categories: ['shop'], nets: 8, epochs: 10 });
+    expect(model.predict({ x: 2, shop: 5 })).toBeCloseTo(1, 0.5);
+  });
+
+  it('in validation still let a line continue', async () => {
+    const validation = line(
+      30,
+      (row) => 9 * row,
+      (row) => 3 * row,
+    );
+    const model = await train(
+      line(101, (row) => 3 * row),
+      { ...few, resample: 'none', validation },
+    );
+    expect(model.predict({ x: 150 }) / 450).toBeCloseTo(1, 1);
+  });
+
   it('in validation decide when to stop, and give the estimate', async () => {
     const [rows, validation] = [houses(60, 1), houses(200, 2)];
     const options = { target: 'price', ignore: ['rent', 'band'], nets: 2, resample: 'none', l1: 0 };

@@ -91,3 +91,22 @@ it.each(['folds', 'bootstrap'])('holds out stretches of time when the target dri
   expect(model.info.holdOutBy).toBe('day');
   expect(model.info.estimate.rmse).toBeGreaterThan(1.3 * shuffled.info.estimate.rmse);
 });
+
+it('answers a fold of one row with a trained net', async () => {
+  const model = await train(
+    times(10, (x) => ({ x, y: 10 * x })),
+    { target: 'y' },
+  );
+  expect(model.info.estimate.r2).toBeGreaterThan(0.9);
+});
+
+it('keeps each date whole, though the last has nearly all the rows', async () => {
+  const rows = times(200, (row) => ({
+    day: new Date(Date.UTC(2020, 0, 1 + Math.min(4, Math.floor(row / 5)))),
+    x: row % 9,
+    y: row % 9,
+  }));
+  const { info } = await train(rows, { target: 'y', nets: 1, epochs: 2 });
+  expect(info.holdOutBy).toBe('day');
+  expect([5, 180]).toContain(info.estimate.rows);
+});

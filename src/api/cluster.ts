@@ -9,6 +9,11 @@ import { withRun } from '../run/run.js';
 import { checkOptions } from './option-kinds.js';
 import { CLUSTER_OPTIONS, type ClusterOptions, DEFAULT_SEED } from './options.js';
 
+export function checkAssignment(options: { method?: string; assignment?: string }): void {
+  if (options.method === 'kmeans' && options.assignment === 'soft')
+    refuseOptions(options, ['assignment'], 'as soft with k-means');
+}
+
 /**
  * Clusters any ensemble by what it predicts. `outputs` has a row for each member.
  *
@@ -19,8 +24,7 @@ export async function cluster(outputs: Matrix, options: ClusterOptions): Promise
   checkOptions('cluster', CLUSTER_OPTIONS, options);
   if (options.clusters === undefined)
     throw new NonetError('bad-option', 'clusters is required: it says how many to find');
-  if (options.method === 'kmeans' && options.assignment === 'soft')
-    refuseOptions(options, ['assignment'], 'as soft with k-means');
+  checkAssignment(options);
   checkMatrix(outputs, 'outputs');
   if (outputs.rows === 0) throw new NonetError('bad-data', 'outputs has no rows');
   checkLimit('members', outputs.rows);

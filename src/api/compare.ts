@@ -1,5 +1,6 @@
 import { mean, pick, times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
+import { parameterCount } from '../core/net.js';
 import { Random } from '../core/random.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import { METHODS, type MethodName, optionsUnusedBy, RIVALS } from '../methods/methods.js';
@@ -67,7 +68,7 @@ async function trial(
   const { cells, truth } = withRows(dataset, fold.heldOut);
   const scores = scoresOf(dataset, truth, new Evaluator(spec).answers(cells));
   const { nets } = spec.formula;
-  const parameters = nets.reduce((count, net) => count + net.weights.length, 0);
+  const parameters = parameterCount(nets);
   return { error: 'error' in scores ? scores.error : scores.rmse, nets: nets.length, parameters, seconds };
 }
 

@@ -12,6 +12,7 @@ import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { withRun } from '../run/run.js';
 import { hasTargets, readTruth } from '../table/targets.js';
+import { checkAssignment } from './cluster.js';
 import { checkOptions } from './option-kinds.js';
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.js';
 
@@ -32,8 +33,7 @@ function checkCombination({ description, formula }: Spec, options: CompressOptio
   }
   if (method === 'kmeans' && retrain !== 'joint' && retrain !== 'after')
     refuseOptions(options, ['retrain'], `as ${retrain} without annealing`);
-  if (method === 'kmeans' && options.assignment === 'soft')
-    refuseOptions(options, ['assignment'], 'as soft with k-means');
+  checkAssignment(options);
   if (retrain !== 'after') refuseOptions(options, ['recluster'], 'without retrain "after"');
   if (!description.labels && options.distance === 'cross-entropy')
     refuseOptions(options, ['distance'], 'as cross-entropy on numbers');

@@ -66,8 +66,8 @@ export function placeGroups<M extends Model>(model: M, data: Data): M {
   );
   const cells = new Reader(columns).sheet(sheet);
   const mixtureOf = mixturesOf(columns, cells);
-  const [overall, first] = formula.mixtures;
-  const scalesTargets = `${first.scales}` !== `${overall.scales}`;
+  const [overall] = formula.mixtures;
+  const scalesTargets = formula.mixtures.some(({ shifts }) => `${shifts}` !== `${overall.shifts}`);
   const added = rowsByMixture(mixtureOf, 1 + levels.length + labels.length)
     .slice(1 + levels.length)
     .map((rows) => ({ ...overall, ...unitsOfGroup(overall, scalesTargets, cells, truth, rows) }));

@@ -42,7 +42,10 @@ export async function compressEnsemble(
   const judge = await run.part(0.25, 0.25, 'probing').perform(fidelityTo(spec, lesson.checks));
   let { spreadNet } = spec;
   const width = settings.hidden?.[0] ?? formula.nets[0].sizes[1];
-  const spread = spreadNet || lesson.shares.length === 1 ? undefined : spreadJob(lesson, width, random.fork());
+  const spread =
+    spreadNet || lesson.shares.length === 1
+      ? undefined
+      : spreadJob(lesson, lesson.answers.deviations, width, random.fork());
   const counts = countsToTry(settings, lesson.shares.length);
   const seed = random.seed();
 

@@ -2,6 +2,7 @@ import { mean, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { plainMixture } from '../core/formula.js';
 import { BLOCK_ROWS } from '../core/heap.js';
+import { parameterCount } from '../core/net.js';
 import type { Work } from '../core/work.js';
 import { Evaluator, emptyColumns } from '../model/evaluator.js';
 import type { Compression, Spec } from '../model/spec.js';
@@ -29,6 +30,12 @@ function* inPieces(cells: Cells, compute: (piece: Cells) => Float64Array[]): Wor
   return all ?? [];
 }
 
+/** Each row's spread among its own group's nets. Both are in the nets' units. */
+export function spreadsOf(ensemble: Spec, cells: Cells): Work<Float64Array[]> {
+  const evaluator = bareEvaluator(ensemble);
+  return inPieces(cells, (piece) => evaluator.spreads(piece));
+}
+
 /** Measures how far models are from `ensemble` on `checks`, which are in the nets' units. */
 export function* fidelityTo(ensemble: Spec, checks: Cells): Work<(model: Spec) => Work<Compression>> {
   const { formula, description } = ensemble;
@@ -46,7 +53,7 @@ export function* fidelityTo(ensemble: Spec, checks: Cells): Work<(model: Spec) =
   const variance = sum(columns.slice(outputs).map(mean));
   const origin = description.compression ?? {
     fromNets: formula.nets.length,
-    fromParameters: sum(formula.nets.map((net) => net.weights.length)),
+    fromParameters: parameterCount(formula.nets),
   };
   return function* (model) {
     const student = bareEvaluator(model);

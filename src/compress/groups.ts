@@ -9,19 +9,21 @@ import type { Net } from '../core/net.js';
 import { Random } from '../core/random.js';
 import { cellsInNetUnits } from '../methods/units.js';
 import { mixturesOf } from '../model/evaluator.js';
-import type { Spec } from '../model/spec.js';
+import type { Spec, SpreadNet } from '../model/spec.js';
 import type { Run } from '../run/run.js';
-import { CHECK_PROBES, fidelityTo } from './fidelity.js';
+import { CHECK_PROBES, fidelityTo, spreadsOf } from './fidelity.js';
 import { groupRowsOf, sparseShares } from './group-weights.js';
 import { type CompressSettings, countsToTry, partForAttempt } from './options.js';
 import { type Groups, joinNearest, pilotOf } from './pilot.js';
 import { withProbes } from './probes.js';
 import { type Refitted, refit } from './refit.js';
 import { clusterMembers, type Lineup, lineUp, Representatives } from './representatives.js';
+import { spreadJob } from './spread-net.js';
 import { studentHead } from './student.js';
 import { pickCells, someRows } from './teacher.js';
 
 const LINEUP_ROWS = 288;
+const SPREAD_PROBES = 5_000;
 const FIT_STEPS = 100;
 
 type Solution = Pick<Refitted, 'nets' | 'weights'> & Partial<Refitted>;
@@ -89,6 +91,19 @@ async function search(
   return best;
 }
 
+/** One net for all the groups: it learns how far a typical group's own nets disagree. */
+async function learnSpread(spec: Spec, probes: Cells, width: number, random: Random, run: Run): Promise<SpreadNet> {
+  const deviations = await run.perform(spreadsOf(spec, probes));
+  const { job, finish } = spreadJob(
+    { formula: spec.formula, probes, rows: probes[0].length },
+    deviations,
+    width,
+    random,
+  );
+  const [{ nets }] = await run.fit([job]);
+  return finish(nets[0]);
+}
+
 /** `truth` is needed for the refit on real rows, which is the default. */
 export async function compressGroups(
   spec: Spec,
@@ -122,13 +137,17 @@ export async function compressGroups(
     ...mixture,
     ...(index ? sparseShares(weights, index - 1) : overall),
   }));
-  const result = {
-    ...spec,
-    formula: { ...formula, head: studentHead(formula), nets, mixtures },
-    groupTemperature: temperature,
-  };
-  const probes = await run.part(1, 1).perform(withProbes(description.columns, sample, CHECK_PROBES, random.fork()));
-  const checks = probes.map((values) => values.subarray(sample[0].length));
+  const made = await run
+    .part(1, 1)
+    .perform(withProbes(description.columns, sample, SPREAD_PROBES + CHECK_PROBES, random.fork()));
+  const [probes, checks] = [
+    made.map((values) => values.subarray(0, -CHECK_PROBES)),
+    made.map((values) => values.subarray(-CHECK_PROBES)),
+  ];
+  const spreadNet =
+    spec.spreadNet ?? (await learnSpread(spec, probes, nets[0].sizes[1], random.fork(), run.part(1, 1)));
+  const student = { ...formula, head: studentHead(formula), nets, mixtures };
+  const result = { ...spec, formula: student, spreadNet, groupTemperature: temperature };
   const judge = await run.part(1, 1).perform(fidelityTo(spec, checks));
   const compression = await run.part(1, 1).perform(judge(result));
   const notices = [...description.notices, ...shortfallNotices(settings.nets ?? 1, nets.length)];

@@ -1,6 +1,6 @@
 // Nets that were fitted together no longer disagree as the members did, so one small net remembers by how much.
 import { mean, summarise } from '../core/arrays.js';
-import { inputCount } from '../core/encoder.js';
+import { type Cells, inputCount } from '../core/encoder.js';
 import { layersOf, type Net } from '../core/net.js';
 import { log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
@@ -19,9 +19,12 @@ const [WIDE, NARROW] = [
 const OFFSET = 0.5;
 
 /** The job that fits log(spread + offset), and what makes a `SpreadNet` of its result. `width` is the new nets'. */
-export function spreadJob(lesson: Lesson, width: number, random: Random): { job: Job; finish(net: Net): SpreadNet } {
-  const { formula, probes, rows } = lesson;
-  const { deviations } = lesson.answers;
+export function spreadJob(
+  { formula, probes, rows }: Pick<Lesson, 'formula' | 'probes' | 'rows'>,
+  deviations: Cells,
+  width: number,
+  random: Random,
+): { job: Job; finish(net: Net): SpreadNet } {
   const { hidden, runs } = width < WIDE.hidden[0] ? NARROW : WIDE;
   const offsets = deviations.map((values) => Math.fround(OFFSET * mean(values) + 1e-12));
   const logs = deviations.map((values, output) => values.map((value) => log(value + offsets[output])));
@@ -31,7 +34,9 @@ export function spreadJob(lesson: Lesson, width: number, random: Random): { job:
     summaries.map((summary) => summary.mean),
     layersOf(start.sizes)[hidden.length].end - logs.length,
   );
+  // Steps past some dozens of passes over the probes gain nothing.
   const settings = mimicrySettings(rows, [start], true, runs);
+  settings.steps = Math.min(settings.steps, Math.max(1500, probes[0].length));
   return {
     job: mimicry(formula, probes, logs, { nets: [start], head: 'identity', settings, seed: random.seed() }),
     finish: (net) => ({

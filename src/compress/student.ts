@@ -1,8 +1,8 @@
 // Jobs in which new nets learn given answers.
-import { indices, sum } from '../core/arrays.js';
+import { indices } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
-import type { Head, Net } from '../core/net.js';
+import { type Head, type Net, parameterCount } from '../core/net.js';
 import { targetEncoder } from '../methods/problem.js';
 import { adamSettings } from '../methods/settings.js';
 import type { Job, Settings } from '../net/job.js';
@@ -21,7 +21,7 @@ export function studentHead({ head }: Formula): Head {
 /** Adam for `nets` that share a budget of work, on a table of `rows` real rows. */
 export function mimicrySettings(rows: number, nets: readonly Net[], areFresh: boolean, runs = RUNS): Settings {
   const settings = adamSettings(rows);
-  const meanWeights = sum(nets.map((net) => net.weights.length)) / nets.length;
+  const meanWeights = parameterCount(nets) / nets.length;
   const extra = Math.min(8, Math.max(1, ORDINARY_WEIGHTS / meanWeights));
   const steps = Math.round(settings.steps * Math.max(FEWEST_RUNS, runs / nets.length) * extra);
   // An ensemble's answers have no noise, which allows larger batches and rates than training does.

@@ -11,6 +11,7 @@ export const LIMITS = {
   columns: MOST_COLUMNS,
   cells: MOST_CELLS,
   classes: 1_000,
+  'rows × classes': MOST_CELLS,
   'groups that share a layer': 2_000,
   members: 1_000_000,
   weights: 100_000_000,

@@ -36,6 +36,10 @@ export function weightCount(sizes: readonly number[]): number {
   return layersOf(sizes)[sizes.length - 2].end;
 }
 
+export function parameterCount(nets: readonly Net[]): number {
+  return nets.reduce((count, net) => count + net.weights.length, 0);
+}
+
 /** The lines that a block needs for all of a net's layers. */
 export function linesOf({ sizes }: Net): number {
   return sizes.slice(1).reduce((lines, units) => lines + units + 1, 0);

@@ -1,10 +1,12 @@
 // How close a few clusters come to the whole model (the paper's Figure 1), without retraining.
+
 import { asColumns, pickCells } from '../compress/teacher.js';
 import { dot, sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
+import { LEAST_PROBABILITY } from '../methods/assemble.js';
 import { mixturesOf } from '../model/evaluator.js';
 import { lossOf, scoresOf } from '../model/scores.js';
 import { type Members, weightedSums } from './members.js';
@@ -19,7 +21,6 @@ const SHARE_OF_ERROR = 0.2;
 const PROBABILITY_MOVED = 0.02;
 /** For a model with no estimate of its error, in standard deviations of the target. */
 const SHARE_OF_SCALE = 0.05;
-const LEAST_PROBABILITY = 1e-12;
 
 /** One way to cluster the members. The matrices have a row for each cluster and a column for each member. */
 export interface Solution {

@@ -9,7 +9,7 @@ import { heldInRange } from '../table/fit-encoder.js';
 import { calibrate } from './calibrate.js';
 import { estimateFrom } from './estimate.js';
 import { fitLevelTerm } from './level-terms.js';
-import type { Problem } from './problem.js';
+import { type Problem, weightsOfRows } from './problem.js';
 import type { Ensemble } from './recipe.js';
 import { fitTail } from './tail.js';
 import { numbersInNetUnits, type Units } from './units.js';
@@ -51,7 +51,8 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
     const { name, levels = [] } = columns[cell];
     if (levels.length <= MOST_INPUT_LEVELS) continue;
     const codes = pick(problem.examples.inputs.cells[cell], heldOut.rows);
-    const fit = await run.step(() => fitLevelTerm(dataset, cell, levels.length, codes, truth, answers));
+    const weights = weightsOfRows(problem, heldOut.rows);
+    const fit = await run.step(() => fitLevelTerm(dataset, cell, levels.length, codes, truth, answers, weights));
     if (!fit) continue;
     terms.push(fit.term);
     // Levels that are held out whole stand for new ones, which get no correction.

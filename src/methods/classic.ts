@@ -1,6 +1,6 @@
 // The nets of the DCIS and CNNE papers: sigmoid units, small starting weights, and an update after every row.
-import { clamp, sum } from '../core/arrays.js';
-import { type Activation, type Head, type Net, weightCount } from '../core/net.js';
+import { clamp } from '../core/arrays.js';
+import { type Activation, type Head, type Net, parameterCount, weightCount } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import type { Sample, Settings } from '../net/job.js';
 import type { Problem } from './problem.js';
@@ -37,7 +37,7 @@ export function classicSettings(options: RecipeOptions, { rows }: Sample, epochs
 
 /** The last stage: as long as the validation rows gain. Large tables and ensembles get fewer passes. */
 export function finalSettings(options: RecipeOptions, training: Sample, nets: readonly Net[]): Settings {
-  const updates = Math.min(5e6, FINAL_EFFORT / sum(nets.map(({ weights }) => weights.length)));
+  const updates = Math.min(5e6, FINAL_EFFORT / parameterCount(nets));
   const { finalEpochs = epochsFor(training, updates, 5, 2000), patience = epochsFor(training, 1e5, 2, 50) } = options;
   return classicSettings({ ...options, patience }, training, finalEpochs);
 }

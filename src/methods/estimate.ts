@@ -1,5 +1,5 @@
 // What held-out answers say about a model.
-import { mean, square, summarise } from '../core/arrays.js';
+import { dot, mean, square, sum, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Work } from '../core/work.js';
 import { logLosses, scoresOf } from '../model/scores.js';
@@ -16,13 +16,17 @@ function constantGuess({ labels }: Targets, truth: Cells): Cells {
 
 function rowLosses({ labels }: Targets, truth: Cells, answers: Cells): Float64Array {
   if (labels) return logLosses(truth[0], answers);
-  const deviations = truth.map((values) => summarise(values).deviation || 1);
-  return truth[0].map((_, row) =>
-    truth.reduce(
-      (total, values, output) => total + square((values[row] - answers[output][row]) / deviations[output]),
-      0,
-    ),
-  );
+  const losses = new Float64Array(truth[0].length);
+  truth.forEach((values, output) => {
+    const unit = 1 / (summarise(values).deviation || 1);
+    for (let row = 0; row < losses.length; row++) losses[row] += square((values[row] - answers[output][row]) * unit);
+  });
+  return losses;
+}
+
+/** The loss by which a model's own settings are chosen, in which rows count by their `weights`. */
+export function weightedLoss(targets: Targets, truth: Cells, answers: Cells, weights: Float64Array): number {
+  return dot(rowLosses(targets, truth, answers), weights) / sum(weights);
 }
 
 /** A gain over guessing counts if it is two standard errors, or too large to be luck even on few rows. */

@@ -3,8 +3,8 @@ import { argmax, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Term } from '../core/formula.js';
 import { emptyColumns } from '../model/evaluator.js';
-import { lossOf, scoresOf } from '../model/scores.js';
 import type { Targets } from '../table/targets.js';
+import { weightedLoss } from './estimate.js';
 
 /** How many rows of "no correction" a level's own rows are weighed against. */
 const PRIOR_ROWS = [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64];
@@ -20,6 +20,7 @@ export function fitLevelTerm(
   codes: Float64Array,
   truth: Cells,
   answers: Cells,
+  weights: Float64Array,
 ): { term: Term; answers: Cells } | undefined {
   const areClasses = !!targets.labels;
   const actual = (output: number, row: number): number =>
@@ -28,10 +29,10 @@ export function fitLevelTerm(
   const [observed, expected] = times(2, () => emptyColumns(answers.length, levels));
   codes.forEach((level, row) => {
     if (!(level >= 0)) return;
-    counts[level]++;
+    counts[level] += weights[row];
     answers.forEach((values, output) => {
-      observed[output][level] += actual(output, row);
-      expected[output][level] += values[row];
+      observed[output][level] += weights[row] * actual(output, row);
+      expected[output][level] += weights[row] * values[row];
     });
   });
   const correction = (seen: number, foreseen: number, count: number, prior: number): number =>
@@ -42,8 +43,9 @@ export function fitLevelTerm(
       values.map((value, row) => {
         const level = codes[row];
         if (!(level >= 0)) return value;
-        const [seen, foreseen] = [observed[output][level] - actual(output, row), expected[output][level] - value];
-        const amount = correction(seen, foreseen, counts[level] - 1, prior);
+        const seen = observed[output][level] - weights[row] * actual(output, row);
+        const foreseen = expected[output][level] - weights[row] * value;
+        const amount = correction(seen, foreseen, counts[level] - weights[row], prior);
         return areClasses ? value * amount : value + amount;
       }),
     );
@@ -52,8 +54,8 @@ export function fitLevelTerm(
     return result.map((values) => values.map((value, row) => value / totals[row]));
   };
 
-  const lossWith = (candidate: Cells): number => lossOf(scoresOf(targets, truth, candidate));
-  const gains = PRIOR_ROWS.map((prior) => lossWith(answers) - lossWith(corrected(prior)));
+  const before = weightedLoss(targets, truth, answers, weights);
+  const gains = PRIOR_ROWS.map((prior) => before - weightedLoss(targets, truth, corrected(prior), weights));
   const best = argmax(gains);
   if (!(gains[best] > 0)) return undefined;
   const values = times(levels, (level) =>

@@ -1,6 +1,7 @@
-import { indices, times } from '../core/arrays.js';
+import { indices, pick, times } from '../core/arrays.js';
 import { type Cells, type Field, inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
+import { checkLimit } from '../core/limits.js';
 import type { Work } from '../core/work.js';
 import type { Examples } from '../core/workbench.js';
 import type { Sheet } from '../data/sheet.js';
@@ -43,15 +44,27 @@ function joined(front: Cells, back: Cells, rows: Uint32Array): Cells {
 
 function withValidation(dataset: Dataset, sheet: Sheet): Pick<Dataset, 'weights'> & { cells: Cells; truth: Cells } {
   const truth = readTruth(sheet, dataset);
-  const rows = rowsWithTargets(truth).filter((row) => !dataset.labels || truth[0][row] >= 0);
-  if (rows.length < 2) throw new NonetError('bad-data', 'validation needs two or more rows with a known target');
+  const cells = new Reader(dataset.columns).sheet(sheet);
+  const groups = cells[groupCellOf(dataset.columns)];
+  const isKnown = (row: number): boolean => (!dataset.labels || truth[0][row] >= 0) && (!groups || groups[row] >= 0);
+  const rows = rowsWithTargets(truth).filter(isKnown);
+  if (rows.length < 2) {
+    throw new NonetError(
+      'bad-data',
+      'validation needs two or more rows with a target, and with a class and group that training has',
+    );
+  }
   const weights = dataset.weights && new Float32Array(dataset.rows + rows.length).fill(1);
   weights?.set(dataset.weights ?? []);
   return {
-    cells: joined(dataset.cells, new Reader(dataset.columns).sheet(sheet), rows),
+    cells: joined(dataset.cells, cells, rows),
     truth: joined(dataset.truth, truth, rows),
     weights,
   };
+}
+
+export function weightsOfRows({ examples: { weights } }: Problem, rows: Uint32Array): Float64Array {
+  return weights ? pick(weights, rows) : new Float64Array(rows.length).fill(1);
 }
 
 export function* fitEncoder({ columns, rows }: Dataset, cells: Cells, encoding: Encoding): Work<Field[]> {
@@ -76,6 +89,7 @@ export function* poseProblem(
 ): Work<Problem> {
   const { labels, columns, rows } = dataset;
   const { cells: rawCells, truth, weights } = validationSheet ? withValidation(dataset, validationSheet) : dataset;
+  checkLimit('rows × classes', rows * (labels?.length ?? 0));
   const mixtureOf = mixturesOf(columns, rawCells);
   const groups = columns[groupCellOf(columns)]?.levels?.length;
   const units = unitsOf(dataset, encoding, groups ? rowsByMixture(mixtureOf, groups + 1, rows).slice(1) : [], scaling);

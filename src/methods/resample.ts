@@ -32,7 +32,8 @@ export function foldsFor({ rows }: Pick<Dataset, 'rows'>): number {
 type Population = Pick<Dataset, 'rows' | 'holdOut' | 'labels' | 'truth'>;
 
 /** Dates are bundled further, into at most `periods` stretches of time. */
-function bundlesOf({ rows: count, holdOut }: Population, periods: number): Bundles {
+function bundlesOf(population: Population, periods: number): Bundles {
+  const { rows: count, holdOut } = population;
   if (holdOut) {
     const rows = indices(count);
     const keys = holdOut.keys.map((key) => (Number.isNaN(key) ? Number.MAX_VALUE : key));
@@ -44,6 +45,8 @@ function bundlesOf({ rows: count, holdOut }: Population, periods: number): Bundl
       if (isNewPeriod && holdOut.keys[rows[place]] !== holdOut.keys[rows[place - 1]]) starts.push(place);
     }
     if (starts.length > 1) return { rows, starts: Uint32Array.from([...starts, count]) };
+    // The last date can have nearly all the rows.
+    if (holdOut.isTime && periods < count) return bundlesOf(population, count);
   }
   return { starts: indices(count + 1) };
 }

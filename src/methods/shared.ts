@@ -36,7 +36,7 @@ export const shared: Recipe = async (problem, given, random, run) => {
   const examples = { ...problem.examples, outputOf };
   const validation = problem.validation && {
     examples,
-    rows: problem.validation.rows.filter((row) => mixtureOf[row] > 0),
+    rows: problem.validation.rows,
   };
   const wide = { ...problem, examples, validation, outputs: groups.length };
   const sizes = sizesOf(wide, options.hidden, count * groups.length);

@@ -1,11 +1,11 @@
 // Bins let a net follow steps and kinks in one column; without them it finds smooth combinations of columns more
 // easily. Tables differ in which they need, so bagging trains both kinds and lets the held-out rows weigh them.
-import { argmax, mean, pick, square, times } from '../core/arrays.js';
+import { argmax, pick, times } from '../core/arrays.js';
 import { type Field, inputCount } from '../core/encoder.js';
 import { layersOf, type Net, weightCount } from '../core/net.js';
 import type { Work } from '../core/work.js';
-import { logLosses } from '../model/scores.js';
-import type { Problem } from './problem.js';
+import { weightedLoss } from './estimate.js';
+import { type Problem, weightsOfRows } from './problem.js';
 import type { HeldOut } from './recipe.js';
 
 /** With far fewer inputs, smooth nets need only this share of the usual shrinking. */
@@ -41,24 +41,18 @@ export function withBins(net: Net, encoder: readonly Field[]): Net {
 }
 
 /** The smooth nets' share that does best, and the answers that it gives. Both kinds held out the same rows. */
-export function* blend(
-  { dataset, examples }: Problem,
-  binned: HeldOut,
-  smooth: HeldOut,
-): Work<{ share: number; heldOut: HeldOut }> {
+export function* blend(problem: Problem, binned: HeldOut, smooth: HeldOut): Work<{ share: number; heldOut: HeldOut }> {
+  const { dataset, examples } = problem;
   const truth = examples.targets.cells.map((values) => pick(values, binned.rows));
   const answersAt = (share: number): Float64Array[] =>
     binned.answers.map((values, output) =>
       values.map((value, row) => value + share * (smooth.answers[output][row] - value)),
     );
-  const lossOf = (answers: Float64Array[]): number =>
-    dataset.labels
-      ? mean(logLosses(truth[0], answers))
-      : mean(answers.map((values, output) => mean(values.map((value, row) => square(value - truth[output][row])))));
+  const weights = weightsOfRows(problem, binned.rows);
   const gains: number[] = [];
   for (const candidate of SHARES) {
     yield 1;
-    gains.push(-lossOf(answersAt(candidate)));
+    gains.push(-weightedLoss(dataset, truth, answersAt(candidate), weights));
   }
   const share = SHARES[argmax(gains)];
   return { share, heldOut: { rows: binned.rows, answers: answersAt(share) } };

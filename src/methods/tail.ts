@@ -1,12 +1,12 @@
 // Outside the training range the bins are flat. Where a straight line fits as well as the nets, answers follow it.
-import { indices, mean, pick, square } from '../core/arrays.js';
+import { dot, indices, mean, pick, square, sum } from '../core/arrays.js';
 import { inputCount } from '../core/encoder.js';
 import type { Term } from '../core/formula.js';
 import { weightCount } from '../core/net.js';
 import type { Job } from '../net/job.js';
 import type { Run } from '../run/run.js';
 import { HeldOutPool } from './held-out.js';
-import { fitEncoder, type Problem } from './problem.js';
+import { fitEncoder, type Problem, weightsOfRows } from './problem.js';
 import type { Ensemble, HeldOut } from './recipe.js';
 import { foldsFor } from './resample.js';
 import { lbfgsSettings } from './settings.js';
@@ -14,15 +14,19 @@ import { lbfgsSettings } from './settings.js';
 const MOST_ROWS = 10_000;
 
 /** The error on the `judged` rows, in standard deviations of the target. */
-function errorOf({ examples }: Problem, { rows, answers }: HeldOut, output: number, judged: Set<number>): number {
-  const errors = pick(examples.targets.cells[output], rows).map((value, place) => value - answers[output][place]);
-  return Math.sqrt(mean(errors.filter((_, place) => judged.has(rows[place])).map(square)));
+function errorOf(problem: Problem, { rows, answers }: HeldOut, output: number, judged: Set<number>): number {
+  const squares = pick(problem.examples.targets.cells[output], rows).map((value, place) =>
+    square(value - answers[output][place]),
+  );
+  const weights = weightsOfRows(problem, rows).map((weight, place) => (judged.has(rows[place]) ? weight : 0));
+  return Math.sqrt(dot(squares, weights) / sum(weights));
 }
 
 /** Two ramps for each numeric column, which add the line's slope × the excess, up to one training range. */
 export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): Promise<Term[]> {
-  const { dataset, examples, outputs } = problem;
+  const { dataset, examples, outputs, validation } = problem;
   const splits = ensemble.splits.slice(0, foldsFor(dataset)).filter((split) => split.heldOut.length > 0);
+  if (splits.length === 0 && validation) splits.push({ training: indices(dataset.rows), heldOut: validation.rows });
   if (splits.length === 0 || !dataset.columns.some(({ range }) => range)) return [];
 
   const encoder = await run.part(0, 0.2).perform(fitEncoder(dataset, examples.inputs.cells, 'standard'));

@@ -1,5 +1,6 @@
 import { argmax, times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
+import { parameterCount } from '../core/net.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import type { BaseReader, Row } from './base-reader.js';
 import { type Evaluator, mixturesOf } from './evaluator.js';
@@ -22,7 +23,7 @@ export abstract class BaseModel {
   constructor(spec: Spec, reader: BaseReader, evaluator: Evaluator) {
     const { description, formula } = spec;
     const task = description.labels ? 'classification' : 'regression';
-    const parameters = formula.nets.reduce((count, net) => count + net.weights.length, 0);
+    const parameters = parameterCount(formula.nets);
     this.task = description.targets.length > 1 ? 'multi-regression' : task;
     this.info = { task, nets: formula.nets.length, parameters, ...JSON.parse(JSON.stringify(description)) };
     this.#spec = spec;

@@ -28,7 +28,8 @@ interface Half {
 }
 
 function keepIfBest(chooser: Half, loss: number, other: Half): void {
-  if (!(loss < chooser.bestLoss)) return;
+  // A half without rows has no choice to make, so the other gets the latest answers.
+  if (chooser.feed.count > 0 && !(loss < chooser.bestLoss)) return;
   chooser.bestLoss = loss;
   const { latest } = other;
   other.latest = other.answers;

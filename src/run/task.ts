@@ -3,7 +3,7 @@ import { indices, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
 import { BLOCK_ROWS } from '../core/heap.js';
-import type { Net } from '../core/net.js';
+import { type Net, parameterCount } from '../core/net.js';
 import { Predictor } from '../core/predictor.js';
 import { asPart, type Work } from '../core/work.js';
 import { Workbench } from '../core/workbench.js';
@@ -33,7 +33,7 @@ const SPARE_BYTES = 2 ** 25;
 export const isJob = (task: Task): task is Job => 'training' in task;
 
 /** A row costs a little even in the smallest net. */
-const costOfRow = (nets: readonly Net[]): number => sum(nets.map((net) => net.weights.length + 50));
+const costOfRow = (nets: readonly Net[]): number => parameterCount(nets) + 50 * nets.length;
 
 /** In weights × rows of training, about five million to the millisecond. Early stopping can make it less. */
 export function costOf(task: Task): number {

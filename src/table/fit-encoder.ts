@@ -4,14 +4,14 @@ import type { Field, Input } from '../core/encoder.js';
 import { UNKNOWN } from '../model/levels.js';
 import type { ColumnInfo } from '../model/spec.js';
 import { inputLevels } from './columns.js';
+import { sampleOf } from './sample.js';
 
 export const ENCODINGS = ['auto', 'standard', 'unit', 'none'] as const;
 export type Encoding = (typeof ENCODINGS)[number];
 
 const BINS = 12;
-/** Quantiles come from at most this many rows, picked by a prime stride that no pattern in the data follows. */
+/** Quantiles come from at most this many rows. */
 const SAMPLE = 8192;
-const STRIDE = 179_424_673;
 /** Far enough to change no real value, near enough that a net's sums stay finite. */
 const UNBOUNDED = 1e15;
 const YEAR = 365.2425;
@@ -42,13 +42,7 @@ function missingInput(share: number, encoding: Encoding): Input[] {
 }
 
 function sortedSample(values: Float64Array, size: number): Float64Array {
-  const sample = new Float64Array(Math.min(size, values.length));
-  let count = 0;
-  for (let step = 0, row = 0; step < values.length && count < sample.length; step++) {
-    if (!Number.isNaN(values[row])) sample[count++] = values[row];
-    row = (row + STRIDE) % values.length;
-  }
-  return sample.subarray(0, count).sort();
+  return new Float64Array(sampleOf(values, size, (value) => !Number.isNaN(value))).sort();
 }
 
 /** Rises by 1 from `start` to `end`, and averages 0 on the sample. */

@@ -2,12 +2,11 @@ import { isGap, isMeasureGap, isRead, labelKey, textOf } from '../data/cells.js'
 import { readDate } from '../data/dates.js';
 import { readNumber } from '../data/numbers.js';
 import type { Cell, Column } from '../data/table.js';
+import { sampleOf } from './sample.js';
 
 export type Kind = 'number' | 'date' | 'text' | 'empty';
 
 const SAMPLE = 4_000;
-/** A prime above the limit on rows: its multiples visit every row once, in step with no pattern in the data. */
-const STRIDE = 179_424_673;
 /** More distinct numbers than this are a measure, not the levels of a category. */
 const MOST_LEVELS = 20;
 
@@ -15,16 +14,6 @@ const MOST_LEVELS = 20;
 export function kindOfCell(cell: Cell): Exclude<Kind, 'empty'> {
   if (isRead(readNumber(cell))) return 'number';
   return isRead(readDate(cell)) ? 'date' : 'text';
-}
-
-/** Cells from all over a column, without its gaps; every one of them if they are few. */
-function sampleOf(values: readonly Cell[]): Cell[] {
-  const sample: Cell[] = [];
-  for (let step = 0, row = 0; step < values.length && sample.length < SAMPLE; step++) {
-    if (!isMeasureGap(values[row])) sample.push(values[row]);
-    row = (row + STRIDE) % values.length;
-  }
-  return sample;
 }
 
 /** Whether the words among some numbers or dates are mistakes, rather than the sign of a category. */
@@ -52,7 +41,7 @@ export function kindOf({ values, typed }: Column): Kind {
     return typed?.hasWordGaps ? 'text' : 'empty';
   }
   const cells: Record<Exclude<Kind, 'empty'>, Cell[]> = { number: [], date: [], text: [] };
-  const sample = sampleOf(values);
+  const sample = sampleOf(values, SAMPLE, (cell) => !isMeasureGap(cell));
   if (sample.length === 0) return values.every(isGap) ? 'empty' : 'text';
   for (const cell of sample) cells[kindOfCell(cell)].push(cell);
   if (shareUnit(cells.text)) return 'number';
