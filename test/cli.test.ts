@@ -134,6 +134,8 @@ describe('a mistake gets one line, a status, and leaves the output alone', () =>
     ['train ragged.csv --target price', 1, /ragged.csv: line 122 has 3 cells/],
     ['train latin.csv --target y', 1, /not utf-8 text: give its --encoding/],
     ['train houses.csv --target price --rate 1e6', 1, /training diverged/],
+    ['train houses.json --target price', 1, /reads CSV files only/],
+    ['predict houses.nonet houses.csv --keep city,city', 2, /two columns named "city"/],
     ['train houses.csv', 2, /--target is required/],
     ['train houses.csv --target price --nets many', 2, /--nets must be a whole number/],
     ['train houses.csv --target price --net 3', 2, /unknown option '--net'/],
@@ -154,6 +156,7 @@ describe('a mistake gets one line, a status, and leaves the output alone', () =>
 
   it('also when the output is an input, or cannot be written', () => {
     expect(nonet('train houses.csv --target price --out ./houses.csv').stderr).toMatch(/would overwrite the input/);
+    expect(nonet('train houses.csv --target price --out ragged.csv').stderr).toMatch(/names a table/);
     expect(parseCsv(String(read('houses.csv'))).rows).toBe(120);
     expect(nonet('train houses.csv --target price --out absent/a.nonet').stderr).toMatch(
       /cannot write absent\/a.nonet/,

@@ -126,6 +126,14 @@ describe('labels', () => {
     expect(evaluate(model, [{ ...rows[0], band: 'palace' }]).error).toBe(1);
   });
 
+  it('that count as empty are named', async () => {
+    const model = await train(
+      line(60, (row) => ['EU', 'AS', 'NA'][row % 3]),
+      few,
+    );
+    expect(model.info.notices[0]).toBe('Left out 20 rows with an empty target, counting "NA" as empty.');
+  });
+
   it('may include a class with one row', async () => {
     const model = await train(
       line(41, (row) => (row === 40 ? 'rare' : row < 20 ? 'a' : 'b')),
@@ -169,6 +177,18 @@ describe('columns', () => {
     expect(() => model.predict([1, 2])).toThrow(/has 2 columns, but the model takes/);
     for (const area of ['big', Infinity, {}])
       expect(() => model.predict({ rooms: 3, area, city: 'York', age: 1 })).toThrow(/column "area"/);
+  });
+
+  it('of true and false also take yes, no, 1 and 0, and gaps that training lacked get a notice', async () => {
+    const model = await train(
+      times(60, (row) => ({ x: row, wet: row % 2 === 0, y: row % 2 ? 5 : 50 })),
+      few,
+    );
+    const answers = (...cells) => model.predictMany(cells.map((wet) => ({ x: 3, wet })));
+    expect(answers('Yes', 1, '1', 'NO', 0)).toEqual(answers(true, true, true, false, false));
+    expect(review(model, [{ x: null, wet: true }])).toEqual([
+      { column: 'x', message: 'Column "x" has gaps, which training never saw.' },
+    ]);
   });
 
   it('answer an unseen level with the average of the known ones', async () => {

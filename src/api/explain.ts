@@ -31,7 +31,7 @@ const { validation, seed, signal, onProgress } = TRAIN_OPTIONS;
 
 export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = /* @__PURE__ */ droppable(() => ({
   test: validation,
-  clusters: whole('how many clusters to show (default: chosen from the members)', 1, MOST_CLUSTERS),
+  clusters: whole(1, MOST_CLUSTERS),
   seed,
   signal,
   onProgress,

@@ -2,12 +2,11 @@
 import { NonetError, quote } from '../core/error.js';
 
 export interface Option {
-  help: string;
   /** Completes "must be ...". */
   expects: string;
   accepts(value: unknown): boolean;
   /** Absent if the option is a switch, or cannot be typed. */
-  flag?: { placeholder: string; parse(text: string): unknown };
+  flag?: { placeholder: string; parse(text: string): unknown; choices?: readonly unknown[] };
   /** Whether `false` is a value, given as --no-name. */
   isNegatable?: boolean;
 }
@@ -23,60 +22,55 @@ const isName = (value: unknown): boolean => typeof value === 'string' && value !
 const isWhole = (value: unknown, least: number, most: number): boolean =>
   Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
 
-export function whole(help: string, least: number, most: number): Option {
+export function whole(least: number, most: number): Option {
   const expects = `a whole number from ${least} to ${most}`;
   return {
-    help,
     expects,
     accepts: (value) => isWhole(value, least, most),
     flag: { placeholder: 'count', parse: toNumber },
   };
 }
 
-export function real(help: string, expects: string, test: (value: number) => boolean): Option {
+export function real(expects: string, test: (value: number) => boolean): Option {
   const accepts = (value: unknown): boolean => Number.isFinite(value) && test(value as number);
-  return { help, expects, accepts, flag: { placeholder: 'number', parse: toNumber } };
+  return { expects, accepts, flag: { placeholder: 'number', parse: toNumber } };
 }
 
-export function oneOf(help: string, values: readonly (string | boolean)[]): Option {
+export function oneOf(values: readonly (string | boolean)[]): Option {
   const parse = (text: string): unknown => values.find((value) => String(value) === text) ?? text;
   return {
-    help: `${help}: ${values.join(', ')}`,
     expects: `one of ${values.map((value) => JSON.stringify(value)).join(', ')}`,
     accepts: (value) => values.includes(value as string),
-    flag: { placeholder: 'choice', parse },
+    flag: { placeholder: 'choice', parse, choices: values },
   };
 }
 
 /** On a command line, the choices are parted by commas. */
-export function someOf(help: string, values: readonly string[]): Option {
-  const one = oneOf(help, values);
+export function someOf(values: readonly string[]): Option {
+  const one = oneOf(values);
   return {
-    help: one.help,
     expects: `a list whose entries are each ${one.expects}`,
     accepts: (value) => Array.isArray(value) && value.length > 0 && [...value].every(one.accepts),
-    flag: { placeholder: 'choices', parse: (text) => text.split(',') },
+    flag: { placeholder: 'choices', parse: (text) => text.split(','), choices: values },
   };
 }
 
-export function columnName(help: string): Option {
-  return { help, expects: "a column's name", accepts: isName, flag: { placeholder: 'column', parse: String } };
+export function columnName(): Option {
+  return { expects: "a column's name", accepts: isName, flag: { placeholder: 'column', parse: String } };
 }
 
 /** On a command line, names are parted by commas; a comma inside a name is written \\, */
-export function columnNames(help: string): Option {
+export function columnNames(): Option {
   const parse = (text: string): string[] => text.split(/(?<!\\),/).map((name) => name.replaceAll('\\,', ',').trim());
   return {
-    help,
     expects: "a column's name, or a list of them",
     accepts: (value) => [value].flat().every(isName),
     flag: { placeholder: 'columns', parse },
   };
 }
 
-export function widths(help: string): Option {
+export function widths(): Option {
   return {
-    help,
     expects: 'a list of up to 16 layer widths from 1 to 10000, such as [32, 16]',
     accepts: (value) =>
       Array.isArray(value) && value.length <= 16 && [...value].every((width) => isWhole(width, 1, 10_000)),
@@ -84,13 +78,13 @@ export function widths(help: string): Option {
   };
 }
 
-export function toggle(help: string): Option {
-  return { help, expects: 'true or false', accepts: (value) => typeof value === 'boolean', isNegatable: true };
+export function toggle(): Option {
+  return { expects: 'true or false', accepts: (value) => typeof value === 'boolean', isNegatable: true };
 }
 
 /** An option that only a program can give. */
 export function programmatic(expects: string, accepts: Option['accepts']): Option {
-  return { help: '', expects, accepts };
+  return { expects, accepts };
 }
 
 export function or(option: Option, value: string | false): Option {

@@ -15,19 +15,30 @@ export interface RowNotice {
 
 export function rangeText({ type, range = [0, 0] }: ColumnInfo): string {
   const show = (value: number): string =>
-    type === 'date' ? new Date(value * 86_400_000).toISOString().slice(0, 10) : String(Number(value.toPrecision(6)));
+    type === 'date'
+      ? new Date(value * 86_400_000).toISOString().slice(0, 10)
+      : String(Number(value.toPrecision(Number.isInteger(value) ? 15 : 6)));
   return range.map(show).join(' to ');
 }
 
 /**
- * What in new data is unlike the training rows: unseen levels, and values outside the training range.
+ * What in new data is unlike the training rows: unseen levels, values outside the training range, and gaps.
  * The model answers such rows too, but less surely.
  */
 export function review(model: Model, data: Data): RowNotice[] {
   const { spec, reader } = AnyModel.partsOf(model);
   const sheet = openSheet(data);
   const [sources, cells] = [reader.sources(sheet), reader.sheet(sheet)];
-  return spec.description.columns.flatMap((info, index) => {
+  const hadGaps = (cell: number): boolean =>
+    spec.formula.encoder.some(
+      (field) => field.cell === cell && field.inputs.some(([operation]) => operation === 'missing'),
+    );
+  const gaps = spec.description.columns.flatMap(({ name }, index) =>
+    !hadGaps(index) && cells[index].includes(Number.NaN)
+      ? [{ column: name, message: `Column ${quote(name)} has gaps, which training never saw.` }]
+      : [],
+  );
+  const strangers = spec.description.columns.flatMap((info, index) => {
     const { name, range, levels, hasRare } = info;
     const notice = (text: string): RowNotice => ({ column: name, message: `Column ${quote(name)} has ${text}.` });
     const source = sources[index];
@@ -46,4 +57,5 @@ export function review(model: Model, data: Data): RowNotice[] {
       notice(`${quote(value)}, which training ${hasRare ? 'saw rarely or never' : 'never saw'}`),
     );
   });
+  return [...gaps, ...strangers];
 }

@@ -8,8 +8,15 @@ type Table = Readonly<Record<string, Option>>;
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-export function addFlags(command: Command, table: Table): Command {
-  for (const [name, { help, expects, accepts, flag, isNegatable }] of Object.entries(table)) {
+/** A line for each option that can be typed. */
+export type Help<T> = Record<
+  Exclude<keyof T, 'queue' | 'signal' | 'onProgress' | 'validation' | 'test' | 'data'>,
+  string
+>;
+
+export function addFlags<T extends Table>(command: Command, table: T, helps: Help<T>): Command {
+  for (const [name, { expects, accepts, flag, isNegatable }] of Object.entries(table)) {
+    const help = helps[name as keyof Help<T>] + (flag?.choices ? `: ${flag.choices.join(' | ')}` : '');
     if (flag) {
       const parse = (text: string, earlier: unknown): unknown => {
         const value = flag.parse(text);

@@ -1,4 +1,5 @@
 // Reading users' files. A path of "-" is standard input.
+
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { addAbortSignal } from 'node:stream';
@@ -13,6 +14,7 @@ import { load } from '../model/model.js';
 import type { Model } from '../model/types.js';
 import { type CsvOptions, readCsv, readCsvBatches } from '../table/csv.js';
 import { addFlags, type Flags, optionsFrom } from './flags.js';
+import { CSV_HELP } from './help.js';
 import { interrupted } from './interrupt.js';
 
 /** A failure of the system as one line; any other error as it is. */
@@ -38,6 +40,9 @@ async function* bytesOf(path: string): AsyncGenerator<Buffer> {
 
 export async function* textOf(path: string, flags: Flags): AsyncGenerator<string> {
   const encoding = String(flags.encoding ?? 'utf-8');
+  if (/\.(jsonl?|ndjson|xlsx?|ods|parquet|nonet)$/i.test(path)) {
+    throw new NonetError('bad-csv', 'this command reads CSV files only: save the table as one');
+  }
   try {
     const decoder = new TextDecoder(encoding, { fatal: true });
     for await (const bytes of bytesOf(path)) yield decoder.decode(bytes, { stream: true });
@@ -55,7 +60,10 @@ export async function* textOf(path: string, flags: Flags): AsyncGenerator<string
 }
 
 export function addCsvFlags(command: Command): Command {
-  return addFlags(command, CSV_OPTIONS).option('--encoding <name>', "the CSV file's text encoding (default utf-8)");
+  return addFlags(command, CSV_OPTIONS, CSV_HELP).option(
+    '--encoding <name>',
+    "the CSV file's text encoding (default utf-8)",
+  );
 }
 
 async function checkSize(path: string, limit: keyof typeof LIMITS): Promise<void> {

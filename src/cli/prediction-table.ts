@@ -1,6 +1,6 @@
 // The columns that `nonet predict` writes for one batch of rows.
 import { argmax, times } from '../core/arrays.js';
-import { NonetError } from '../core/error.js';
+import { NonetError, quote } from '../core/error.js';
 import { openSheet } from '../data/sheet.js';
 import { type Cell, cellsAsGiven, type Table } from '../data/table.js';
 import { mixturesOf } from '../model/evaluator.js';
@@ -48,5 +48,8 @@ export function predictionRows(model: Model, table: Table, options: PredictOptio
   });
   if (options.probabilities)
     outputs.push(...answers.map((values, output): Output => [`probability_${labels?.[output]}`, values]));
-  return [outputs.map(([name]) => name), ...times(table.rows, (row) => outputs.map(([, values]) => values[row]))];
+  const header = outputs.map(([name]) => name);
+  const repeated = header.find((name, place) => header.indexOf(name) < place);
+  if (repeated) throw new NonetError('bad-option', `--keep would give two columns named ${quote(repeated)}`);
+  return [header, ...times(table.rows, (row) => outputs.map(([, values]) => values[row]))];
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { NonetError } from '../core/error.js';
 import { sizeText } from '../core/wording.js';
 import type { Model } from '../model/types.js';
 import type { Flags } from './flags.js';
@@ -14,6 +15,8 @@ export function addSaveFlags(command: Command): Command {
 export function modelPath(flags: Flags, inputs: readonly unknown[], suffix: string): string {
   const path = String(flags.out ?? unusedName(String(inputs[0]), suffix));
   checkOutput(path, inputs);
+  if (/\.[ct]sv$/i.test(path))
+    throw new NonetError('bad-option', `--out names a table, ${path}, but a model is to be saved`);
   return path;
 }
 

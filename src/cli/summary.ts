@@ -35,7 +35,12 @@ export function scoreTable(named: readonly [name: string, scores: Scores][]): st
     const parts = scores.targets?.map((target) => ({ ...target, name: `${name}: ${target.name}` })) ?? [
       { ...scores, name },
     ];
-    return parts.map((part) => [part.name, figure(part.rmse), figure(part.mae), part.r2.toFixed(3)]);
+    return parts.map((part) => [
+      part.name,
+      figure(part.rmse),
+      figure(part.mae),
+      (Math.round(1000 * part.r2) / 1000).toFixed(3),
+    ]);
   });
   return aligned([['', ...('error' in named[0][1] ? ['error', 'log-loss'] : ['RMSE', 'MAE', 'R²'])], ...rows]);
 }

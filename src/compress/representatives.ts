@@ -43,30 +43,30 @@ export function* lineUp(
 
 /** The nets that stand for the clusters while those are still changing. */
 export class Representatives {
-  private nets: Net[] = [];
-  private readonly lineup: Lineup;
-  private readonly hidden: CompressSettings['hidden'];
-  private readonly random: Random;
+  #nets: Net[] = [];
+  readonly #lineup: Lineup;
+  readonly #hidden: CompressSettings['hidden'];
+  readonly #random: Random;
 
   constructor(lineup: Lineup, hidden: CompressSettings['hidden'], random: Random) {
-    this.lineup = lineup;
-    this.hidden = hidden;
-    this.random = random;
+    this.#lineup = lineup;
+    this.#hidden = hidden;
+    this.#random = random;
   }
 
   /** A net for each centre: the one fitted so far, else a fresh one of the chosen shape, else the nearest member. */
   startsFor(weights: Matrix): Net[] {
-    const { members, space } = this.lineup;
+    const { members, space } = this.#lineup;
     return nearestMembers(space.distances(weights)).map((nearest, cluster) => {
       const member = members[nearest];
-      if (this.nets[cluster] || !this.hidden) return this.nets[cluster] ?? member;
-      return freshNet([member.sizes[0], ...this.hidden, outputCount(member)], member.activation, this.random);
+      if (this.#nets[cluster] || !this.#hidden) return this.#nets[cluster] ?? member;
+      return freshNet([member.sizes[0], ...this.#hidden, outputCount(member)], member.activation, this.#random);
     });
   }
 
   /** Fits each net to its centre's outputs on the rows of the lineup. */
   *fit(weights: Matrix, steps: number): Work<Net[]> {
-    const { formula, cells, space } = this.lineup;
+    const { formula, cells, space } = this.#lineup;
     const centres = space.centres(weights);
     const workbench = new Workbench();
     const nets = this.startsFor(weights);
@@ -79,12 +79,12 @@ export class Representatives {
         (cluster + 1) / nets.length,
       )).nets;
     }
-    this.nets = nets;
+    this.#nets = nets;
     return nets;
   }
 
   *distances(weights: Matrix, steps: number): Work<Matrix> {
-    const { formula, cells, space } = this.lineup;
+    const { formula, cells, space } = this.#lineup;
     const nets = yield* this.fit(weights, steps);
     return space.distancesTo(yield* asPart(outputsOf({ ...formula, head: studentHead(formula) }, nets, cells), 1, 1));
   }

@@ -6,9 +6,9 @@ const STATE_BYTES = 96;
 
 /** L-BFGS or conjugate gradient on a team's weights. Before each call, compute the loss and gradient at them. */
 export class LineSearch {
-  private readonly address: number;
-  private readonly iterate: (search: number, loss: number) => number;
-  private readonly judgeStep: (search: number, loss: number) => number;
+  readonly #address: number;
+  readonly #iterate: (search: number, loss: number) => number;
+  readonly #judgeStep: (search: number, loss: number) => number;
 
   constructor({ heap, weights, bytes }: Team, method: 'lbfgs' | 'cg') {
     const { kernels } = heap;
@@ -20,19 +20,19 @@ export class LineSearch {
       heap.allocate((3 + 2 * memory) * bytes),
       heap.allocate(16 * memory),
     ];
-    this.address = heap.allocate(4 * fields.length + STATE_BYTES);
-    heap.u32.set(fields, this.address / 4);
-    this.iterate = method === 'lbfgs' ? kernels.lbfgsIteration : kernels.conjugateIteration;
-    this.judgeStep = kernels.judgeStep;
+    this.#address = heap.allocate(4 * fields.length + STATE_BYTES);
+    heap.u32.set(fields, this.#address / 4);
+    this.#iterate = method === 'lbfgs' ? kernels.lbfgsIteration : kernels.conjugateIteration;
+    this.#judgeStep = kernels.judgeStep;
   }
 
   /** Moves the weights to a first trial in a new direction. False if no direction leads down. */
   start(loss: number): boolean {
-    return this.iterate(this.address, loss) === 1;
+    return this.#iterate(this.#address, loss) === 1;
   }
 
   /** On 'try again' the weights have moved to the next trial; on 'stuck', back to the best one. */
   judge(loss: number): (typeof VERDICTS)[number] {
-    return VERDICTS[this.judgeStep(this.address, loss)];
+    return VERDICTS[this.#judgeStep(this.#address, loss)];
   }
 }

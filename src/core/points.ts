@@ -33,18 +33,18 @@ export function frameOf(matrix: Matrix): Frame {
 export class Points {
   readonly count: number;
   private readonly heap: TrainingHeap;
-  private readonly length: number;
-  private readonly lines: number;
-  private readonly norms: number;
-  private readonly address: number;
+  readonly #length: number;
+  readonly #lines: number;
+  readonly #norms: number;
+  readonly #address: number;
 
   private constructor(heap: TrainingHeap, count: number, length: number) {
     this.heap = heap;
     this.count = count;
-    this.length = length;
-    this.lines = heap.reserve(Math.ceil(length / BLOCK_ROWS) * count * LINE);
-    this.norms = heap.reserve(4 * count);
-    this.address = heap.record(this.lines, count, length, this.norms);
+    this.#length = length;
+    this.#lines = heap.reserve(Math.ceil(length / BLOCK_ROWS) * count * LINE);
+    this.#norms = heap.reserve(4 * count);
+    this.#address = heap.record(this.#lines, count, length, this.#norms);
   }
 
   static from(heap: TrainingHeap, matrix: Matrix, frame?: Frame): Points {
@@ -53,56 +53,56 @@ export class Points {
     if (frame) heap.f32.set(frame.origin, origin / 4);
     for (let row = 0; row < matrix.rows; row++) {
       heap.f32.set(rowOf(matrix, row), source / 4);
-      heap.kernels.setPoint(points.address, row, source, origin, frame?.scale ?? 1);
+      heap.kernels.setPoint(points.#address, row, source, origin, frame?.scale ?? 1);
     }
     return points;
   }
 
   squaredLengths(): Float32Array {
-    return this.heap.floats(this.norms, this.count).slice();
+    return this.heap.floats(this.#norms, this.count).slice();
   }
 
   /** One new point for each row of `weights`. It lasts until the caller sets the heap's top back. */
   weightedSums(weights: Matrix): Points {
     const { heap } = this;
-    const sums = new Points(heap, weights.rows, this.length);
+    const sums = new Points(heap, weights.rows, this.#length);
     let terms = 0;
     for (let index = 0; index < weights.data.length; index++) if (weights.data[index] !== 0) terms++;
     const sumPiece = terms * 4 <= weights.data.length ? heap.kernels.sumFewPoints : heap.kernels.sumPoints;
     const weightsAt = heap.copyIn(weights.data);
-    heap.bytes.fill(0, sums.lines, sums.norms);
-    for (let from = 0; from < this.length; from += BLOCK_ROWS) sumPiece(this.address, weightsAt, sums.address, from);
-    for (let point = 0; point < sums.count; point++) heap.kernels.measurePoint(sums.address, point);
+    heap.bytes.fill(0, sums.#lines, sums.#norms);
+    for (let from = 0; from < this.#length; from += BLOCK_ROWS) sumPiece(this.#address, weightsAt, sums.#address, from);
+    for (let point = 0; point < sums.count; point++) heap.kernels.measurePoint(sums.#address, point);
     return sums;
   }
 
   /** In place. */
   takeLogs(): this {
-    for (let point = 0; point < this.count; point++) this.heap.kernels.takeLogs(this.address, point);
+    for (let point = 0; point < this.count; point++) this.heap.kernels.takeLogs(this.#address, point);
     return this;
   }
 
   /** A row for each of these points. The relative error stays near 1e-6 however close two points are. */
   squaredDistancesTo(others: Points): Work<Matrix> {
-    return this.byPanels(others, this.heap.kernels.distancePanel, others === this);
+    return this.#byPanels(others, this.heap.kernels.distancePanel, others === this);
   }
 
   dotsWith(others: Points): Work<Matrix> {
-    return this.byPanels(others, this.heap.kernels.dotPanel, false);
+    return this.#byPanels(others, this.heap.kernels.dotPanel, false);
   }
 
   toMatrix(): Matrix {
-    const matrix = zeros(this.count, this.length);
-    for (let from = 0, line = this.lines; from < this.length; from += BLOCK_ROWS) {
-      const width = Math.min(BLOCK_ROWS, this.length - from);
+    const matrix = zeros(this.count, this.#length);
+    for (let from = 0, line = this.#lines; from < this.#length; from += BLOCK_ROWS) {
+      const width = Math.min(BLOCK_ROWS, this.#length - from);
       for (let point = 0; point < this.count; point++, line += LINE) {
-        matrix.data.set(this.heap.floats(line, width), point * this.length + from);
+        matrix.data.set(this.heap.floats(line, width), point * this.#length + from);
       }
     }
     return matrix;
   }
 
-  private *byPanels(others: Points, fill: TrainingHeap['kernels']['dotPanel'], isSymmetric: boolean): Work<Matrix> {
+  *#byPanels(others: Points, fill: TrainingHeap['kernels']['dotPanel'], isSymmetric: boolean): Work<Matrix> {
     const { heap } = this;
     const { top } = heap;
     const panel: number = heap.kernels.PANEL.value;
@@ -110,7 +110,7 @@ export class Points {
     for (let row = 0; row < this.count; row += panel) {
       if (row > 0) yield row / this.count;
       for (let column = isSymmetric ? row : 0; column < others.count; column += panel) {
-        fill(this.address, row, others.address, column, out);
+        fill(this.#address, row, others.#address, column, out);
       }
     }
     heap.top = top;

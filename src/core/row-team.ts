@@ -15,7 +15,7 @@ export class RowTeam {
   private readonly isEncoded: boolean;
   private readonly order: number;
   private readonly block: number;
-  private readonly address: number;
+  readonly #address: number;
 
   /** The team must use no look-ups. */
   constructor(team: Team, nets: readonly Net[], feed: Feed) {
@@ -35,10 +35,10 @@ export class RowTeam {
       heap.allocate(bytes),
     );
     const areas = [panels, panels + panelBytes, values, values + valueBytes];
-    this.address = heap.record(team.address, table, rowBytes, ...areas, valueBytes, mean);
-    heap.kernels.copyRowWeights(this.address, false);
+    this.#address = heap.record(team.address, table, rowBytes, ...areas, valueBytes, mean);
+    heap.kernels.copyRowWeights(this.#address, false);
     for (let first = 0; this.isEncoded && first < count; first += BLOCK_ROWS) {
-      this.encode(first, Math.min(BLOCK_ROWS, count - first), first);
+      this.#encode(first, Math.min(BLOCK_ROWS, count - first), first);
     }
   }
 
@@ -46,18 +46,18 @@ export class RowTeam {
   learn(first: number, count: number, rate: number, seed: number): void {
     const { team, feed, order, isEncoded } = this;
     team.draw(isEncoded ? { ...feed, rows: order } : feed, first, count, seed);
-    if (!isEncoded) this.encode(first, count, 0);
-    team.heap.kernels.learnRows(this.address, isEncoded ? order + 4 * first : order, count, rate);
+    if (!isEncoded) this.#encode(first, count, 0);
+    team.heap.kernels.learnRows(this.#address, isEncoded ? order + 4 * first : order, count, rate);
   }
 
   /** Gives the team the weights learnt so far. */
   updateTeam(): void {
-    this.team.heap.kernels.copyRowWeights(this.address, true);
+    this.team.heap.kernels.copyRowWeights(this.#address, true);
   }
 
-  private encode(first: number, count: number, place: number): void {
+  #encode(first: number, count: number, place: number): void {
     const { team, feed, block } = this;
     team.heap.kernels.loadExamples(team.address, feed.examples, feed.rows + 4 * first, count, block);
-    team.heap.kernels.tableRows(this.address, block, count, place);
+    team.heap.kernels.tableRows(this.#address, block, count, place);
   }
 }

@@ -46,27 +46,27 @@ export class Workbench {
     if (known) return known;
     const fields: number[] = [];
     for (const { cells, encoder } of [inputs, targets]) {
-      fields.push(placeEncoder(heap, encoder, cells.length), placed.get(cells) ?? (yield* this.placeCells(cells)));
+      fields.push(placeEncoder(heap, encoder, cells.length), placed.get(cells) ?? (yield* this.#placeCells(cells)));
     }
     for (const array of [weights, outputOf]) {
-      fields.push(array ? (placed.get(array) ?? this.remember(array, heap.copyIn(array))) : 0);
+      fields.push(array ? (placed.get(array) ?? this.#remember(array, heap.copyIn(array))) : 0);
     }
-    return this.remember(examples, heap.record(...fields));
+    return this.#remember(examples, heap.record(...fields));
   }
 
   /** Copies in some rows of the cells that `key` stands for, so that they need never be whole elsewhere. */
   receive(key: Cells, { rows, first, piece }: Piece): void {
     const rowBytes = piece.length * 8;
-    const start = this.placed.get(key) ?? this.remember(key, this.heap.reserve(rows * rowBytes));
+    const start = this.placed.get(key) ?? this.#remember(key, this.heap.reserve(rows * rowBytes));
     writeRows(this.heap, start + first * rowBytes, piece, indices(piece[0].length));
   }
 
-  private remember(key: object, address: number): number {
+  #remember(key: object, address: number): number {
     this.placed.set(key, address);
     return address;
   }
 
-  private *placeCells(cells: Cells): Work<number> {
+  *#placeCells(cells: Cells): Work<number> {
     const rows = cells[0].length;
     for (let first = 0; first < rows; first += ROWS_PER_WRITE) {
       const piece = cells.map((values) => values.subarray(first, first + ROWS_PER_WRITE));

@@ -56,13 +56,13 @@ export function jsDeclarations({ description, calibrations }: Spec): string {
   const base = labels ? 'Classifier' : targets.length > 1 ? 'MultiRegressor' : 'Regressor';
   const hasIntervals = calibrations.length > 0;
   return `${BANNER}
-import type { ${base}, ${hasIntervals ? 'Interval, ' : ''}MatrixData, Table } from 'nonet/runtime';
+import type { ${base}, ${hasIntervals ? 'Interval, ' : ''}MatrixData } from 'nonet/runtime';
 
 /** A gap is null. */
 export interface Row {
   ${columns.map(propertyOf).join('\n  ')}
 }
-export type Rows = readonly Row[] | Table | MatrixData;
+export type Rows = readonly Row[] | MatrixData;
 export type ${labels ? 'Label' : 'Target'} = ${(labels ?? targets).map(literal).join(' | ')};
 
 export declare const model: Pick<${base}, 'task' | 'info' | 'save'> & {

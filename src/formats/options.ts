@@ -20,20 +20,15 @@ export interface ExportOptions {
 }
 
 export const EXPORT_OPTIONS: OptionTable<ExportOptions> = {
-  format: oneOf("what to write (default: by --out's ending)", FORMATS),
+  format: oneOf(FORMATS),
   prefix: {
-    help: "starts every name in C (default: the output's name)",
     expects: 'a letter and then up to 50 letters, digits or underscores',
     accepts: (value) => typeof value === 'string' && /^[a-z]\w{0,50}$/i.test(value),
     flag: { placeholder: 'name', parse: String },
   },
-  int8: toggle('for C: store each weight in a byte, and say what that costs'),
+  int8: toggle(),
   data: TRAIN_OPTIONS.validation,
-  level: real(
-    'for ONNX: the level of its intervals (default 0.9)',
-    'a number between 0 and 1',
-    (value) => value > 0 && value < 1,
-  ),
+  level: real('a number between 0 and 1', (value) => value > 0 && value < 1),
 };
 
 export interface ImportOptions {
@@ -51,11 +46,11 @@ const isLabel = (value: unknown): boolean =>
   typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
 
 export const IMPORT_OPTIONS: OptionTable<ImportOptions> = {
-  columns: columnNames("the inputs' names, in order (default: the graph's, else x0, x1, ...)"),
-  target: columnNames('the name of what the nets predict (default y)'),
-  task: oneOf('left out, it is inferred from how the graph ends', TASKS),
+  columns: columnNames(),
+  target: columnNames(),
+  task: oneOf(TASKS),
   labels: {
-    ...columnNames("the classes, in the order of the outputs (default: the file's, else 0, 1, ...)"),
+    ...columnNames(),
     expects: 'a list of texts, numbers or booleans',
     accepts: (value) => Array.isArray(value) && [...value].every(isLabel),
   },

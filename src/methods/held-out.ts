@@ -8,13 +8,13 @@ import type { HeldOut } from './recipe.js';
 export class HeldOutPool {
   private readonly counts: Float64Array;
   private readonly totals: Float64Array[];
-  private readonly asVotes: boolean;
+  readonly #asVotes: boolean;
 
   /** With `asVotes`, each job backs only its likeliest class. */
   constructor({ truth, outputs }: Problem, asVotes = false) {
     this.counts = new Float64Array(truth[0].length);
     this.totals = emptyColumns(outputs, this.counts.length);
-    this.asVotes = asVotes;
+    this.#asVotes = asVotes;
   }
 
   add(jobs: readonly Job[], results: readonly Fitted[]): this {
@@ -25,7 +25,7 @@ export class HeldOutPool {
       for (let place = 0; place < rows.length; place++) {
         const row = rows[place];
         counts[row]++;
-        if (this.asVotes) totals[argmax(answers.map((values) => values[place]))][row]++;
+        if (this.#asVotes) totals[argmax(answers.map((values) => values[place]))][row]++;
         else for (let output = 0; output < totals.length; output++) totals[output][row] += answers[output][place];
       }
     });

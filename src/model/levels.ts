@@ -7,11 +7,13 @@ import type { Label } from './spec.js';
 export const UNKNOWN = -1;
 
 function numberKey(cell: Cell): number {
+  const truth = ['false', 'no', 'true', 'yes'].indexOf(labelKey(cell));
+  if (truth >= 0) return truth >> 1;
   const [withDot, withComma] = readNumber(cell);
   return Number.isNaN(withDot) ? withComma : withDot;
 }
 
-/** Finds a label however it is spelt: as stored, in another letter case, or as another spelling of its number. */
+/** Finds a label however it is spelt: as stored, in another letter case, or as another spelling of its number or truth. */
 export class Levels {
   readonly #exact: Map<Cell, number>;
   readonly #loose = new Map<string | number, number>();
@@ -27,7 +29,7 @@ export class Levels {
       const number = numberKey(label);
       if (!Number.isNaN(number)) this.#loose.set(number, this.#loose.has(number) ? otherwise : index);
     });
-    this.hasNumbers = this.#loose.size > labels.length;
+    this.hasNumbers = labels.some((label) => !readNumber(label).every(Number.isNaN));
   }
 
   /** NaN for a gap. */

@@ -46,10 +46,10 @@ export class Stopping {
   private readonly team: Team;
   private readonly settings: Settings;
   private readonly halves: Half[];
-  private readonly bestWeights: Float32Array;
-  private bestLoss = Infinity;
-  private bestCheck = 0;
-  private checks = 0;
+  readonly #bestWeights: Float32Array;
+  #bestLoss = Infinity;
+  #bestCheck = 0;
+  #checks = 0;
 
   constructor(team: Team, examples: number, rows: Uint32Array, settings: Settings) {
     this.team = team;
@@ -58,8 +58,8 @@ export class Stopping {
       const feed = team.feed(examples, half, !!settings.checkEvery);
       return { feed, bestLoss: Infinity, latest: roomForAnswers(team, feed), answers: roomForAnswers(team, feed) };
     });
-    this.bestWeights = team.snapshot();
-    this.scheduleAfter(0);
+    this.#bestWeights = team.snapshot();
+    this.#scheduleAfter(0);
   }
 
   /** Scores the current weights, and returns whether to go on. */
@@ -70,17 +70,17 @@ export class Stopping {
     const backLoss = yield* answer(team, back.feed, back.latest, step / settings.steps);
     keepIfBest(front, frontLoss, back);
     keepIfBest(back, backLoss, front);
-    if (++this.checks === 1 || frontLoss + backLoss < this.bestLoss) {
-      this.bestLoss = frontLoss + backLoss;
-      this.bestCheck = this.checks;
-      team.snapshot(this.bestWeights);
+    if (++this.#checks === 1 || frontLoss + backLoss < this.#bestLoss) {
+      this.#bestLoss = frontLoss + backLoss;
+      this.#bestCheck = this.#checks;
+      team.snapshot(this.#bestWeights);
     }
-    this.scheduleAfter(step);
-    return this.checks - this.bestCheck < (settings.patience ?? Infinity);
+    this.#scheduleAfter(step);
+    return this.#checks - this.#bestCheck < (settings.patience ?? Infinity);
   }
 
   restoreBest(): void {
-    this.team.restore(this.bestWeights);
+    this.team.restore(this.#bestWeights);
   }
 
   answers(): Float32Array[] {
@@ -93,9 +93,9 @@ export class Stopping {
     });
   }
 
-  private scheduleAfter(step: number): void {
+  #scheduleAfter(step: number): void {
     const { steps, checkEvery } = this.settings;
-    const along = (this.checks + 1) / SPACED_CHECKS;
+    const along = (this.#checks + 1) / SPACED_CHECKS;
     const due = checkEvery ? step + checkEvery : Math.round(steps * along * along);
     this.nextCheck = Math.min(steps, Math.max(step + 1, due));
   }

@@ -19,18 +19,18 @@ function nextTask(): Promise<void> {
 
 /** Runs work on this thread in turns, so that its caller never freezes. */
 export class Pacer {
-  private turnEnds = performance.now() + TURN;
+  #turnEnds = performance.now() + TURN;
 
   /** Ends this turn, if its time is up. */
   async pause(): Promise<void> {
-    if (performance.now() < this.turnEnds) return;
+    if (performance.now() < this.#turnEnds) return;
     await nextTask();
-    this.turnEnds = performance.now() + TURN;
+    this.#turnEnds = performance.now() + TURN;
   }
 
   async perform<T>(work: Work<T>, report: (fraction: number) => void): Promise<T> {
     for (;;) {
-      if (performance.now() >= this.turnEnds) await this.pause();
+      if (performance.now() >= this.#turnEnds) await this.pause();
       const step = work.next();
       report(step.done ? 1 : step.value);
       if (step.done) return step.value;

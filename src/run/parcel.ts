@@ -57,25 +57,25 @@ const areCells = (part: object): part is Cells => Array.isArray(part) && part[0]
 
 /** Remembers what one worker holds. */
 export class Sender {
-  private names = new WeakMap<object, string>();
-  private count = 0;
-  private bytes = 0;
+  #names = new WeakMap<object, string>();
+  #count = 0;
+  #bytes = 0;
 
   *messagesFor(tasks: readonly Task[]): Generator<Message> {
-    if (holdsTooMuch(this.bytes, tasks[0])) {
-      [this.names, this.bytes] = [new WeakMap(), 0];
+    if (holdsTooMuch(this.#bytes, tasks[0])) {
+      [this.#names, this.#bytes] = [new WeakMap(), 0];
       yield 'forget';
     }
-    const nameOf = (part: object): string | undefined => this.names.get(part);
+    const nameOf = (part: object): string | undefined => this.#names.get(part);
     for (const task of tasks) {
       for (const part of sharedParts(task)) {
         // A column travels in the pieces of its cells.
         if (nameOf(part) || part instanceof Float64Array) continue;
-        const name = String(this.count++);
+        const name = String(this.#count++);
         if (areCells(part)) yield* piecesOf(name, part);
         else yield { name, packed: pack(part, nameOf) };
-        this.names.set(part, name);
-        this.bytes += areCells(part) ? sum(part.map(bytesOf)) : bytesOf(part);
+        this.#names.set(part, name);
+        this.#bytes += areCells(part) ? sum(part.map(bytesOf)) : bytesOf(part);
       }
       yield packTask(task, nameOf);
     }

@@ -30,26 +30,26 @@ interface Request {
  * fails, hands its tasks back. So with no workers they run in place, and a task's own error is thrown from here.
  */
 export class Pool implements Executor {
-  private readonly pacer: Pacer;
-  private readonly threads: number | undefined;
-  private readonly runner = new Runner();
-  private readonly workers = new Set<Thread>();
-  private readonly idle: Thread[] = [];
-  private readonly requests = new Set<Request>();
-  private isBusy = false;
-  private isClosed = false;
-  private cost = 0;
-  private mostWorkers = 0;
+  readonly #pacer: Pacer;
+  readonly #threads: number | undefined;
+  readonly #runner = new Runner();
+  readonly #workers = new Set<Thread>();
+  readonly #idle: Thread[] = [];
+  readonly #requests = new Set<Request>();
+  #isBusy = false;
+  #isClosed = false;
+  #cost = 0;
+  #mostWorkers = 0;
 
   constructor(pacer: Pacer, threads?: number) {
-    this.pacer = pacer;
-    this.threads = threads;
+    this.#pacer = pacer;
+    this.#threads = threads;
   }
 
   execute(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[]> {
-    if (this.isClosed) return Promise.reject(new NonetError('aborted', 'the run has ended'));
+    if (this.#isClosed) return Promise.reject(new NonetError('aborted', 'the run has ended'));
     if (tasks.length === 0) return Promise.resolve([]);
-    this.mostWorkers = this.threads ? this.threads - 1 : this.workersWorthStarting(tasks);
+    this.#mostWorkers = this.#threads ? this.#threads - 1 : this.#workersWorthStarting(tasks);
     return new Promise((resolve, reject) => {
       const results = new Array<Result>(tasks.length);
       let [done, delivered] = [0, 0];
@@ -69,58 +69,58 @@ export class Pool implements Executor {
           for (const [place, index] of indices.entries()) results[index] = batch[place];
           delivered += indices.length;
           if (delivered < tasks.length) return;
-          this.requests.delete(request);
+          this.#requests.delete(request);
           resolve(results);
         },
         fail: (error) => {
           request.hasFailed = true;
-          this.requests.delete(request);
+          this.#requests.delete(request);
           // Stopping is the only way to interrupt a worker. New ones may take their places.
-          for (const worker of request.workers) if (this.workers.delete(worker)) worker.stop();
+          for (const worker of request.workers) if (this.#workers.delete(worker)) worker.stop();
           reject(error);
         },
       };
-      this.requests.add(request);
-      this.dispatch();
+      this.#requests.add(request);
+      this.#dispatch();
     });
   }
 
   close(): void {
-    this.isClosed = true;
-    for (const request of this.requests) request.hasFailed = true;
-    this.requests.clear();
-    for (const worker of this.workers) worker.stop();
+    this.#isClosed = true;
+    for (const request of this.#requests) request.hasFailed = true;
+    this.#requests.clear();
+    for (const worker of this.#workers) worker.stop();
   }
 
-  private workersWorthStarting(tasks: readonly Task[]): number {
-    this.cost += sum(tasks.map(costOf));
-    const repaid = Math.floor(this.cost / COST_PER_WORKER);
+  #workersWorthStarting(tasks: readonly Task[]): number {
+    this.#cost += sum(tasks.map(costOf));
+    const repaid = Math.floor(this.#cost / COST_PER_WORKER);
     const affordable = Math.max(1, Math.floor(BYTES_FOR_COPIES / sharedBytes(tasks[0])));
     return repaid && Math.min(repaid, affordable, availableCores() - 1);
   }
 
   /** Workers are served first, as this thread has other things to do; but a lone job is not worth sending. */
-  private dispatch(): void {
-    for (const request of this.requests) {
+  #dispatch(): void {
+    for (const request of this.#requests) {
       while (request.waiting.length > 0 && !request.hasFailed) {
-        const staysHere = !this.isBusy && request.waiting.length === 1 && isJob(request.tasks[0]);
-        const worker = staysHere ? undefined : this.freeWorker();
-        if (!worker && this.isBusy) return;
-        void this.assign(request, worker);
+        const staysHere = !this.#isBusy && request.waiting.length === 1 && isJob(request.tasks[0]);
+        const worker = staysHere ? undefined : this.#freeWorker();
+        if (!worker && this.#isBusy) return;
+        void this.#assign(request, worker);
       }
     }
   }
 
-  private freeWorker(): Thread | undefined {
-    if (this.idle.length > 0 || this.workers.size >= this.mostWorkers) return this.idle.pop();
-    const worker = new Thread(this.pacer);
-    this.workers.add(worker);
+  #freeWorker(): Thread | undefined {
+    if (this.#idle.length > 0 || this.#workers.size >= this.#mostWorkers) return this.#idle.pop();
+    const worker = new Thread(this.#pacer);
+    this.#workers.add(worker);
     return worker;
   }
 
   /** Lists shrink as the tasks run out, so that threads end together and tiny tasks need few messages. */
-  private async assign(request: Request, worker?: Thread): Promise<void> {
-    const share = Math.floor(request.waiting.length / (4 * (this.mostWorkers + 1)));
+  async #assign(request: Request, worker?: Thread): Promise<void> {
+    const share = Math.floor(request.waiting.length / (4 * (this.#mostWorkers + 1)));
     const indices = request.waiting.splice(0, clamp(share, 1, MOST_TASKS_AT_ONCE));
     const tasks = indices.map((index) => request.tasks[index]);
     let reached = 0;
@@ -129,25 +129,25 @@ export class Pool implements Executor {
       reached = fraction;
     };
     if (worker) request.workers.add(worker);
-    const results = await (worker ? worker.perform(tasks, report) : this.performHere(request, tasks, report));
+    const results = await (worker ? worker.perform(tasks, report) : this.#performHere(request, tasks, report));
     report(results ? 1 : 0);
     if (results) request.deliver(indices, results);
     else request.waiting.push(...indices);
     if (worker && results && !request.hasFailed) {
       request.workers.delete(worker);
-      this.idle.push(worker);
+      this.#idle.push(worker);
     } else worker?.stop();
-    this.dispatch();
+    this.#dispatch();
   }
 
-  private async performHere(
+  async #performHere(
     request: Request,
     tasks: readonly Task[],
     report: (fraction: number) => void,
   ): Promise<Result[] | undefined> {
-    this.isBusy = true;
+    this.#isBusy = true;
     try {
-      return await this.pacer.perform(this.runner.perform(tasks), (fraction) => {
+      return await this.#pacer.perform(this.#runner.perform(tasks), (fraction) => {
         report(fraction);
         if (request.hasFailed) throw new Error('the request has failed');
       });
@@ -155,7 +155,7 @@ export class Pool implements Executor {
       request.fail(error);
       return undefined;
     } finally {
-      this.isBusy = false;
+      this.#isBusy = false;
     }
   }
 }

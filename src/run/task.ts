@@ -80,32 +80,32 @@ export function* replyTo({ formula, cells }: Question): Work<Reply> {
 
 /** Does tasks on the thread that made it, one list at a time. */
 export class Runner {
-  private readonly given: Workbench | undefined;
-  private workbench: Workbench | undefined;
+  readonly #given: Workbench | undefined;
+  #workbench: Workbench | undefined;
 
   /** Unless it is `given` a workbench, it makes its own, and starts afresh when that holds too much. */
   constructor(given?: Workbench) {
-    this.given = given;
+    this.#given = given;
   }
 
   *perform(tasks: readonly Task[]): Work<Result[]> {
     const results: Result[] = [];
     for (const [index, task] of tasks.entries()) {
-      const work: Work<Result> = isJob(task) ? this.fit(task) : replyTo(task);
+      const work: Work<Result> = isJob(task) ? this.#fit(task) : replyTo(task);
       results.push(yield* asPart(work, index / tasks.length, (index + 1) / tasks.length));
       yield (index + 1) / tasks.length;
     }
     return results;
   }
 
-  private *fit(job: Job): Work<Fitted> {
-    if (this.workbench && holdsTooMuch(this.workbench.heap.top, job)) this.workbench = undefined;
-    const workbench = this.given ?? this.workbench ?? new Workbench();
+  *#fit(job: Job): Work<Fitted> {
+    if (this.#workbench && holdsTooMuch(this.#workbench.heap.top, job)) this.#workbench = undefined;
+    const workbench = this.#given ?? this.#workbench ?? new Workbench();
     // Only a job that ends well leaves it fit for the next.
-    this.workbench = undefined;
+    this.#workbench = undefined;
     for (const sample of [job.training, job.stopOn, job.heldOut]) if (sample) yield* workbench.placing(sample.examples);
     const fitted = yield* fitJob(workbench, job);
-    this.workbench = workbench;
+    this.#workbench = workbench;
     return fitted;
   }
 }

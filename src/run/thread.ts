@@ -45,39 +45,39 @@ function startWorker(onMessage: (data: number | Result[]) => void, onError: () =
 
 /** A worker, which starts with its first tasks and takes one list at a time. */
 export class Thread {
-  private readonly pacer: Pacer;
-  private readonly sender = new Sender();
-  private port: Port | undefined;
-  private isStopped = false;
-  private listener: { onMessage(data: number | Result[]): void; onError(): void } | undefined;
+  readonly #pacer: Pacer;
+  readonly #sender = new Sender();
+  #port: Port | undefined;
+  #isStopped = false;
+  #listener: { onMessage(data: number | Result[]): void; onError(): void } | undefined;
 
   constructor(pacer: Pacer) {
-    this.pacer = pacer;
+    this.#pacer = pacer;
   }
 
   /** Gives nothing if the worker cannot start, fails or is stopped. `report` must not throw. */
   perform(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[] | undefined> {
     return new Promise((resolve) => {
       const onError = (): void => resolve(undefined);
-      this.listener = { onMessage: (data) => (typeof data === 'number' ? report(data) : resolve(data)), onError };
-      this.pacer.perform(this.send(tasks), () => report(0)).catch(onError);
+      this.#listener = { onMessage: (data) => (typeof data === 'number' ? report(data) : resolve(data)), onError };
+      this.#pacer.perform(this.#send(tasks), () => report(0)).catch(onError);
     });
   }
 
   stop(): void {
-    this.isStopped = true;
-    this.port?.terminate();
-    this.listener?.onError();
+    this.#isStopped = true;
+    this.#port?.terminate();
+    this.#listener?.onError();
   }
 
-  private *send(tasks: readonly Task[]): Work<void> {
-    for (const message of this.sender.messagesFor(tasks)) {
-      if (this.isStopped) return;
-      this.port ??= startWorker(
-        (data) => this.listener?.onMessage(data),
-        () => this.listener?.onError(),
+  *#send(tasks: readonly Task[]): Work<void> {
+    for (const message of this.#sender.messagesFor(tasks)) {
+      if (this.#isStopped) return;
+      this.#port ??= startWorker(
+        (data) => this.#listener?.onMessage(data),
+        () => this.#listener?.onError(),
       );
-      this.port.postMessage(message);
+      this.#port.postMessage(message);
       yield 0;
     }
   }

@@ -4,10 +4,11 @@ import { NonetError, quote } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { counted } from '../core/wording.js';
 import type { Work } from '../core/work.js';
+import { isGap } from '../data/cells.js';
 import { daysOf } from '../data/dates.js';
 import { numbersOf } from '../data/numbers.js';
 import { requireName, type Sheet } from '../data/sheet.js';
-import { placeOf } from '../data/table.js';
+import { type Column, placeOf } from '../data/table.js';
 import type { ColumnInfo } from '../model/spec.js';
 import { pickRows, type ReadColumn, rangeOf, readColumn, unused } from './columns.js';
 import { kindOf } from './kind.js';
@@ -66,6 +67,12 @@ function resolve(sheet: Sheet, roles: Roles) {
   if (clash !== undefined)
     throw new NonetError('bad-option', `column ${quote(clash)} is named twice among target, weight and group`);
   return { names, targets, weight, group, holdOutBy, ignore: find(roles.ignore), categories: find(roles.categories) };
+}
+
+/** "NA" may have been meant as a label, so a word that counted as empty is named. */
+function emptyTargetNotice({ values }: Column, count: number): string {
+  const word = Array.isArray(values) && values.find((cell) => typeof cell === 'string' && cell.trim() && isGap(cell));
+  return `Left out ${counted(count, 'row')} with an empty target${word ? `, counting ${quote(word)} as empty` : ''}.`;
 }
 
 function readWeights(sheet: Sheet, name: string, rows: Uint32Array): Float64Array {
@@ -128,8 +135,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
   let rows = rowsWithTargets(values);
   if (rows.length === 0)
     throw new NonetError('bad-data', `no row has a value for the target ${targets.map(quote).join(' and ')}`);
-  if (rows.length < table.rows)
-    notices.push(`Left out ${counted(table.rows - rows.length, 'row')} with an empty target.`);
+  if (rows.length < table.rows) notices.push(emptyTargetNotice(targetColumns[0], table.rows - rows.length));
 
   yield 0;
   let weights: Float32Array | undefined;

@@ -7,6 +7,7 @@ import { NonetError } from '../../core/error.js';
 import { type Matrix, rowOf } from '../../core/matrix.js';
 import { figure, percent } from '../../core/wording.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { CLUSTER_HELP } from '../help.js';
 import { addCsvFlags } from '../input.js';
 import { checkOutput, csvLines, notify, printJson, writeOutput } from '../output.js';
 import { readOutputs } from '../outputs-file.js';
@@ -53,7 +54,7 @@ export function addCluster(program: Command): void {
     .command('cluster')
     .description('cluster any ensemble by its predictions, a row for each member')
     .argument('<outputs.csv>');
-  addFlags(command, CLUSTER_OPTIONS)
+  addFlags(command, CLUSTER_OPTIONS, CLUSTER_HELP)
     .option('--transpose', 'the file has a column for each member')
     .option('-o, --out <file>', "write each member's memberships as CSV")
     .option('--json', 'print everything as JSON, centres included');

@@ -3,6 +3,7 @@ import { type Comparison, compare } from '../../api/compare.js';
 import { COMPARE_OPTIONS, type CompareOptions } from '../../api/options.js';
 import { counted, figure, percent } from '../../core/wording.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { COMPARE_HELP } from '../help.js';
 import { addCsvFlags, readTable } from '../input.js';
 import { notify, printJson } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -47,5 +48,7 @@ export function addCompare(program: Command): void {
     .command('compare')
     .description('cross-validate the ensemble methods on a CSV file')
     .argument('<data.csv>');
-  addCsvFlags(addFlags(command, COMPARE_OPTIONS).option('--json', 'print the comparison as JSON')).action(run);
+  addCsvFlags(addFlags(command, COMPARE_OPTIONS, COMPARE_HELP).option('--json', 'print the comparison as JSON')).action(
+    run,
+  );
 }

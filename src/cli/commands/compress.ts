@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { compress } from '../../api/compress.js';
 import { COMPRESS_OPTIONS, type CompressOptions } from '../../api/options.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { COMPRESS_HELP } from '../help.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { withProgress } from '../progress.js';
 import { addSaveFlags, modelPath, saveModel } from '../save-model.js';
@@ -23,5 +24,5 @@ export function addCompress(program: Command): void {
     .command('compress')
     .description('shrink an ensemble to a few nets')
     .arguments('<model> <data.csv>');
-  addCsvFlags(addSaveFlags(addFlags(command, COMPRESS_OPTIONS))).action(run);
+  addCsvFlags(addSaveFlags(addFlags(command, COMPRESS_OPTIONS, COMPRESS_HELP))).action(run);
 }

@@ -6,6 +6,7 @@ import { sizeText } from '../../core/wording.js';
 import { wordsOf } from '../../formats/c-text.js';
 import { EXPORT_OPTIONS, type ExportOptions, type Format } from '../../formats/options.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { EXPORT_HELP } from '../help.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { checkOutput, notify, printable, unusedName, writeOutput } from '../output.js';
 
@@ -54,6 +55,9 @@ export function addExport(program: Command): void {
     .description('write a model as C, wasm, ONNX or JavaScript')
     .argument('<model>')
     .option('-o, --out <file>', 'where to write it (default: a new file in this folder)');
-  addFlags(command, EXPORT_OPTIONS).option('--data <data.csv>', 'with --int8, rows on which to measure its cost');
+  addFlags(command, EXPORT_OPTIONS, EXPORT_HELP).option(
+    '--data <data.csv>',
+    'with --int8, rows on which to measure its cost',
+  );
   addCsvFlags(command).action(run);
 }

@@ -5,6 +5,7 @@ import { IMPORT_OPTIONS, type ImportOptions } from '../../formats/options.js';
 import type { OnnxFile } from '../../formats.js';
 import { refuseOptions } from '../../methods/settings.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { IMPORT_HELP } from '../help.js';
 import { addCsvFlags, readBytes, readTable } from '../input.js';
 import { addSaveFlags, modelPath, saveModel } from '../save-model.js';
 import { summaryOf } from '../summary.js';
@@ -44,7 +45,7 @@ export function addImport(program: Command): void {
     .command('import')
     .description('make one ensemble of MLPs saved as ONNX')
     .argument('<model.onnx...>');
-  addFlags(command, IMPORT_OPTIONS).option(
+  addFlags(command, IMPORT_OPTIONS, IMPORT_HELP).option(
     '--columns-from <data.csv>',
     "take the inputs' names from this file's columns, less the target",
   );

@@ -66,7 +66,7 @@ async function run({ out, port }: Flags): Promise<void> {
 
 export function addPlayground(program: Command): void {
   const command = program.command('playground').description('train and try models in a browser, on this machine');
-  addFlags(command, { port: whole('the port to listen on (default: any free one)', 1, 65_535) })
+  addFlags(command, { port: whole(1, 65_535) }, { port: 'the port to listen on (default: any free one)' })
     .option('-o, --out <folder>', "save the page's files there, to host elsewhere")
     .action(run);
 }

@@ -13,18 +13,20 @@ import { checkOutput, csvLines, notify, writeOutput } from '../output.js';
 import { type PredictOptions, predictionRows } from '../prediction-table.js';
 
 const OPTIONS: OptionTable<Pick<PredictOptions, 'keep' | 'interval'>> = {
-  keep: columnNames('columns to copy to the output, such as an id'),
-  interval: real(
-    'add a prediction interval at this level, such as 0.9',
-    'between 0 and 1, such as 0.9',
-    (level) => level > 0 && level < 1,
-  ),
+  keep: columnNames(),
+  interval: real('between 0 and 1, such as 0.9', (level) => level > 0 && level < 1),
 };
 
 interface Answered {
   table: Table;
   means?: Float64Array[];
 }
+
+const HELP = {
+  keep: 'columns to copy to the output, such as an id',
+  interval: 'add a prediction interval at this level, such as 0.9',
+  threads: 'with 2, a worker answers while the command reads and writes',
+};
 
 /** Says each thing once, and only so many about one column. */
 function noticeBoard(): (notice: RowNotice) => void {
@@ -80,7 +82,7 @@ export function addPredict(program: Command): void {
     .command('predict')
     .description('answer each row of a CSV file, as CSV')
     .arguments('<model> <data.csv>');
-  addFlags(command, { ...OPTIONS, threads: TRAIN_OPTIONS.threads })
+  addFlags(command, { ...OPTIONS, threads: TRAIN_OPTIONS.threads }, HELP)
     .option('--probabilities', "add each class's probability")
     .option('--spread', "add the members' standard deviation")
     .option('-o, --out <file>', 'where to write (default: standard output)');

@@ -3,6 +3,7 @@ import { EXPLAIN_OPTIONS, type ExplainOptions, explain } from '../../api/explain
 import { sizeText } from '../../core/wording.js';
 import { summaryOf } from '../../report/summary.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { EXPLAIN_HELP } from '../help.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { checkOutput, printable, unusedName, writeOutput } from '../output.js';
 import { withProgress } from '../progress.js';
@@ -30,7 +31,7 @@ export function addReport(program: Command): void {
     .description('draw what a model has learned, as one HTML file')
     .arguments('<model> <data.csv>')
     .option('--test <file>', 'a CSV file of rows that the model never saw, to measure errors on');
-  addFlags(command, EXPLAIN_OPTIONS)
+  addFlags(command, EXPLAIN_OPTIONS, EXPLAIN_HELP)
     .option('-o, --out <file>', 'where to save the report (default: a new file in this folder)')
     .option('--json', 'give the numbers as JSON in place of the page');
   addCsvFlags(command).action(run);

@@ -3,6 +3,7 @@ import { TRAIN_OPTIONS, type TrainOptions } from '../../api/options.js';
 import { train } from '../../api/train.js';
 import { NonetError } from '../../core/error.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
+import { TRAIN_HELP } from '../help.js';
 import { addCsvFlags, readTable } from '../input.js';
 import { withProgress } from '../progress.js';
 import { queueFrom, REDIS_FLAG } from '../queue.js';
@@ -22,7 +23,7 @@ async function run(path: string, flags: Flags): Promise<void> {
 
 export function addTrain(program: Command): void {
   const command = program.command('train').description('train an ensemble on a CSV file').argument('<data.csv>');
-  addFlags(command, TRAIN_OPTIONS)
+  addFlags(command, TRAIN_OPTIONS, TRAIN_HELP)
     .option('--validation <file>', 'a CSV file of rows to stop on')
     .option(REDIS_FLAG, 'train on the workers of this Redis or Valkey server');
   addCsvFlags(addSaveFlags(command)).action(run);

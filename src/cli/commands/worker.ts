@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { TRAIN_OPTIONS } from '../../api/options.js';
 import { addFlags } from '../flags.js';
+import { TRAIN_HELP } from '../help.js';
 import { interrupted } from '../interrupt.js';
 import { notify } from '../output.js';
 import { importQueue, REDIS_FLAG } from '../queue.js';
@@ -15,5 +16,5 @@ export function addWorker(program: Command): void {
     .command('worker')
     .description('train for other machines, until stopped')
     .requiredOption(REDIS_FLAG, 'the Redis or Valkey server that holds the queue');
-  addFlags(command, { threads: TRAIN_OPTIONS.threads }).action(run);
+  addFlags(command, { threads: TRAIN_OPTIONS.threads }, { threads: TRAIN_HELP.threads }).action(run);
 }

@@ -1,0 +1,95 @@
+// What each flag is for. It stands apart from the options so that programs which train do not bundle it.
+import type { EXPLAIN_OPTIONS } from '../api/explain.js';
+import type { CLUSTER_OPTIONS, COMPARE_OPTIONS, COMPRESS_OPTIONS, CSV_OPTIONS, TRAIN_OPTIONS } from '../api/options.js';
+import type { EXPORT_OPTIONS, IMPORT_OPTIONS } from '../formats/options.js';
+import type { Help } from './flags.js';
+
+const COMMON = {
+  seed: 'one seed gives the same result everywhere (default 1)',
+  threads: 'the most threads to use',
+};
+
+const CLUSTERING = {
+  distance: 'how far apart two members are',
+  assignment: 'whether a member can belong to several clusters',
+};
+
+export const CSV_HELP: Help<typeof CSV_OPTIONS> = {
+  dateOrder: 'the order in dates such as 3/4/2020',
+  separator: 'the character between cells, or "tab" (default: found from the file)',
+  decimal: 'the decimal mark, where the file leaves it in doubt',
+};
+
+export const TRAIN_HELP: Help<typeof TRAIN_OPTIONS> = {
+  target: 'the column to predict, or several numeric ones',
+  task: 'left out, it is inferred from the target',
+  ignore: 'columns to leave out',
+  categories: 'columns to read as labels though they look like numbers or identifiers',
+  weight: "a column with each row's weight",
+  holdOutBy: 'a column whose rows are held out together (default: a repeating identifier or a date)',
+  group: 'a column that splits the rows into related tasks',
+  scaleGroups: 'whether to standardise within each group',
+  method: 'how the ensemble is built',
+  nets: 'how many nets to train',
+  hidden: "the hidden layers' widths, such as 32,16",
+  activation: "the hidden units' function",
+  optimizer: 'how the weights are fitted',
+  rate: 'the peak learning rate',
+  epochs: "passes over each net's rows",
+  batch: 'rows for each update, or "full"',
+  schedule: 'how the rate changes',
+  l1: 'how fast first-layer weights shrink toward 0',
+  l2: 'weight decay',
+  resample: 'which rows each net trains on',
+  earlyStopping: 'keep the weights that did best on held-out rows',
+  patience: "epochs without a gain that end a net's training",
+  combine: "how a classifier's nets are combined",
+  lambda: 'the strength of negative correlation',
+  silenceEpochs: "passes in DCIS's second partial training; 0 leaves it out",
+  finalEpochs: 'the most passes in the last training of DCIS and CNNE; 0 leaves it out',
+  encode: 'how columns become inputs',
+  ...COMMON,
+};
+
+export const COMPARE_HELP: Help<typeof COMPARE_OPTIONS> = {
+  methods: 'the methods to try (default: all that can do the task)',
+  folds: 'how many folds to test on (default 5)',
+  ...TRAIN_HELP,
+};
+
+export const COMPRESS_HELP: Help<typeof COMPRESS_OPTIONS> = {
+  nets: 'how many nets to keep (default: the fewest that stay faithful)',
+  hidden: 'a smaller shape for the new nets, such as 16,8',
+  method: 'how the representatives are found',
+  retrain: 'when and how they are fitted',
+  recluster: 'with retrain "after", rounds of reassigning members to the new nets',
+  probes: 'made-up rows to add to the real ones (default 20000)',
+  ...CLUSTERING,
+  ...COMMON,
+};
+
+export const CLUSTER_HELP: Help<typeof CLUSTER_OPTIONS> = {
+  clusters: 'how many clusters to find',
+  method: 'how they are found',
+  ...CLUSTERING,
+  ...COMMON,
+};
+
+export const EXPLAIN_HELP: Help<typeof EXPLAIN_OPTIONS> = {
+  clusters: 'how many clusters to show (default: chosen from the members)',
+  ...COMMON,
+};
+
+export const EXPORT_HELP: Help<typeof EXPORT_OPTIONS> = {
+  format: "what to write (default: by --out's ending)",
+  int8: 'for C: store each weight in a byte, and say what that costs',
+  level: 'for ONNX: the level of its intervals (default 0.9)',
+  prefix: "starts every name in C (default: the output's name)",
+};
+
+export const IMPORT_HELP: Help<typeof IMPORT_OPTIONS> = {
+  columns: "the inputs' names, in order (default: the graph's, else x0, x1, ...)",
+  target: 'the name of what the nets predict (default y)',
+  task: 'left out, it is inferred from how the graph ends',
+  labels: "the classes, in the order of the outputs (default: the file's, else 0, 1, ...)",
+};
