@@ -4,7 +4,7 @@ import { addDots } from './dots';
 import { Points } from './points';
 
 /** Points along each side of a panel: the pieces of both sides stay in the cache. */
-export const PANEL: i32 = 48;
+export const PANEL: i32 = 32;
 
 /** Below this share of |a|² + |b|², a distance taken from a dot product has lost too many digits. */
 const CLOSE: f32 = 1.0 / 16;

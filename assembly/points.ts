@@ -1,6 +1,6 @@
 // Long vectors, cut into pieces of one line so that the layer kernels serve them too.
 // Piece q of point i is line q × count + i; the last piece is padded with zeros to a whole vector.
-import { BLOCK_ROWS, LINE, mulAdd, sumLanes, vectorsFor } from './block';
+import { addLines, BLOCK_ROWS, LINE, mulAdd, sumLanes, vectorsFor } from './block';
 import { log4 } from './math';
 import { weightedLines } from './product';
 
@@ -54,14 +54,31 @@ export function measurePoint(points: Points, point: i32): void {
   store<f32>(points.norms + <usize>point * 4, norm);
 }
 
-/** One piece of each of the `sums`, from `weights` that are [sums.count][points.count]. */
-export function sumPoints(points: Points, weights: usize, sums: Points, from: i32): void {
-  const pitch = <usize>points.count * 4;
-  const source = points.piece(0, from);
-  weightedLines(weights, pitch, sums.count, points.count, source, sums.piece(0, from), points.vectorsAt(from));
+/** Points summed at a time, so that their pieces stay in the cache while every sum takes them. */
+const BAND = 128;
+
+/**
+ * Adds to one piece of each of the `sums`, by `weights` that are [sums.count][points.count].
+ * `scratch` has a line for each sum.
+ */
+export function sumPoints(points: Points, weights: usize, sums: Points, from: i32, scratch: usize): void {
+  const vectors = points.vectorsAt(from);
+  for (let first = 0; first < points.count; first += BAND) {
+    const terms = min(BAND, points.count - first);
+    weightedLines(
+      weights + <usize>first * 4,
+      <usize>points.count * 4,
+      sums.count,
+      terms,
+      points.piece(first, from),
+      scratch,
+      vectors,
+    );
+    addLines(sums.piece(0, from), scratch, 1, sums.count, vectors);
+  }
 }
 
-/** As `sumPoints`, and with the same bits, for weights that are mostly 0. The sums must start as 0. */
+/** As `sumPoints`, for weights that are mostly 0. */
 export function sumFewPoints(points: Points, weights: usize, sums: Points, from: i32): void {
   const count = points.count;
   const bytes = <usize>points.vectorsAt(from) * 16;

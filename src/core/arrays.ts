@@ -66,33 +66,35 @@ export interface Summary {
 
 /** The least and greatest of the values that are not NaN. */
 export function extent(values: Float64Array): [low: number, high: number] {
-  let low = Infinity;
-  let high = -Infinity;
+  const ends: [number, number] = [Infinity, -Infinity];
   for (let index = 0; index < values.length; index++) {
-    if (values[index] < low) low = values[index];
-    if (values[index] > high) high = values[index];
+    if (values[index] < ends[0]) ends[0] = values[index];
+    if (values[index] > ends[1]) ends[1] = values[index];
   }
-  return [low, high];
+  return ends;
+}
+
+/** The count, sum and sum of squares of (value − low) × unit. Engines optimise a loop best when nothing follows it. */
+function moments(values: Float64Array, low: number, unit: number): Float64Array {
+  const sums = new Float64Array(3);
+  for (let index = 0; index < values.length; index++) {
+    const along = (values[index] - low) * unit;
+    if (!(along >= 0)) continue;
+    sums[0]++;
+    sums[1] += along;
+    sums[2] += along * along;
+  }
+  return sums;
 }
 
 /** Of the values that are not NaN. The mean of equal values is exactly that value. */
 export function summarise(given: ArrayLike<number>): Summary {
-  // One kind of array keeps these loops fast.
+  // One kind of array keeps the loops fast.
   const values = given instanceof Float64Array ? given : new Float64Array(given);
   const [low, high] = extent(values);
   // From the low end and in units of the range, squares neither overflow nor vanish, and keep their digits.
   const range = high - low > 1e-300 ? high - low : 1;
-  const unit = 1 / range;
-  let count = 0;
-  let total = 0;
-  let squares = 0;
-  for (let index = 0; index < values.length; index++) {
-    const along = (values[index] - low) * unit;
-    if (!(along >= 0)) continue;
-    count++;
-    total += along;
-    squares += along * along;
-  }
+  const [count, total, squares] = moments(values, low, 1 / range);
   const centre = total / count;
   const deviation = Math.sqrt(Math.max(0, squares / count - centre * centre)) * range;
   return { count, mean: low + centre * range, deviation, low, high };

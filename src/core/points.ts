@@ -69,9 +69,10 @@ export class Points {
     let terms = 0;
     for (let index = 0; index < weights.data.length; index++) if (weights.data[index] !== 0) terms++;
     const sumPiece = terms * 4 <= weights.data.length ? heap.kernels.sumFewPoints : heap.kernels.sumPoints;
-    const weightsAt = heap.copyIn(weights.data);
+    const [weightsAt, scratch] = [heap.copyIn(weights.data), heap.reserve(weights.rows * LINE)];
     heap.bytes.fill(0, sums.#lines, sums.#norms);
-    for (let from = 0; from < this.#length; from += BLOCK_ROWS) sumPiece(this.#address, weightsAt, sums.#address, from);
+    for (let from = 0; from < this.#length; from += BLOCK_ROWS)
+      sumPiece(this.#address, weightsAt, sums.#address, from, scratch);
     for (let point = 0; point < sums.count; point++) heap.kernels.measurePoint(sums.#address, point);
     return sums;
   }

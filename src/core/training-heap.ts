@@ -28,7 +28,7 @@ export interface TrainingKernels extends Kernels {
   PANEL: WebAssembly.Global;
   setPoint(points: number, point: number, source: number, origin: number, scale: number): void;
   measurePoint(points: number, point: number): void;
-  sumPoints(points: number, weights: number, sums: number, from: number): void;
+  sumPoints(points: number, weights: number, sums: number, from: number, scratch: number): void;
   sumFewPoints(points: number, weights: number, sums: number, from: number): void;
   takeLogs(points: number, point: number): void;
   dotPanel(a: number, aFirst: number, b: number, bFirst: number, out: number): void;

@@ -89,19 +89,24 @@ function ofObjects(rows: readonly object[]): Sheet {
   };
 }
 
-function ofMatrix({ x, y, group }: MatrixData): Sheet {
-  checkMatrix(x, 'x');
-  const { data, rows, columns: width } = x;
-  checkAtMost(MOST_COLUMNS, 'columns', width);
-  checkAtMost(MOST_CELLS, 'cells', rows * width);
-  const all = new Float64Array(rows * width);
+function byColumn({ data, rows, columns }: Matrix): Float64Array {
+  const all = new Float64Array(rows * columns);
   // In bands of rows, so that the strided reads stay in the cache.
   for (let first = 0; first < rows; first += 128) {
     const end = Math.min(rows, first + 128);
-    for (let column = 0; column < width; column++) {
-      for (let row = first; row < end; row++) all[column * rows + row] = data[row * width + column];
+    for (let column = 0; column < columns; column++) {
+      for (let row = first; row < end; row++) all[column * rows + row] = data[row * columns + column];
     }
   }
+  return all;
+}
+
+function ofMatrix({ x, y, group }: MatrixData): Sheet {
+  checkMatrix(x, 'x');
+  const { rows, columns: width } = x;
+  checkAtMost(MOST_COLUMNS, 'columns', width);
+  checkAtMost(MOST_CELLS, 'cells', rows * width);
+  const all = byColumn(x);
   const columns: Column[] = [];
   for (let index = 0; index < width; index++) {
     columns.push({ name: `x${index}`, values: all.subarray(index * rows, (index + 1) * rows) });

@@ -1,3 +1,4 @@
+import { pick } from '../core/arrays.js';
 import type { Work } from '../core/work.js';
 import { isGap, labelKey, textOf } from '../data/cells.js';
 import { type Cell, type Column, cellsAsGiven } from '../data/table.js';
@@ -35,7 +36,7 @@ function inOrder(a: Tally, b: Tally): number {
 function numberSpellings(
   cells: ArrayLike<Cell>,
   rows: Uint32Array,
-  numbers: Float64Array,
+  numbers: Uint32Array,
   spellings: Map<Cell, number>,
   counts: number[],
 ): void {
@@ -67,7 +68,7 @@ export function* codeLabels(column: Column, rows: Uint32Array): Work<Coded> {
   const cells = cellsAsGiven(column);
   const spellings = new Map<Cell, number>();
   const spellingCounts: number[] = [];
-  const codes = new Float64Array(rows.length);
+  const codes = new Uint32Array(rows.length);
   for (let first = 0; first < rows.length; first += STINT) {
     numberSpellings(cells, rows.subarray(first, first + STINT), codes.subarray(first), spellings, spellingCounts);
     yield 0;
@@ -84,6 +85,10 @@ export function* codeLabels(column: Column, rows: Uint32Array): Work<Coded> {
     tally.index = index;
   });
   yield 0;
-  for (let row = 0; row < codes.length; row++) codes[row] = tallyOf[codes[row]]?.index ?? Number.NaN;
-  return { labels: sorted.map(({ label }) => label), counts: sorted.map(({ count }) => count), codes };
+  const indexOf = new Float64Array(tallyOf.map((tally) => tally?.index ?? Number.NaN));
+  return {
+    labels: sorted.map(({ label }) => label),
+    counts: sorted.map(({ count }) => count),
+    codes: pick(indexOf, codes),
+  };
 }
