@@ -88,8 +88,12 @@ export function sumFewPoints(points: Points, weights: usize, sums: Points, from:
     for (let sum = first, weight = weights + <usize>point * 4; sum < end; sum += LINE, weight += <usize>count * 4) {
       if (load<f32>(weight) === 0) continue;
       const factor = v128.load32_splat(weight);
-      for (let at: usize = 0; at < bytes; at += 16) {
+      // A piece has room for whole groups of four vectors, and those past its end are never read back.
+      for (let at: usize = 0; at < bytes; at += 64) {
         v128.store(sum + at, mulAdd(v128.load(sum + at), factor, v128.load(piece + at)));
+        v128.store(sum + at, mulAdd(v128.load(sum + at, 16), factor, v128.load(piece + at, 16)), 16);
+        v128.store(sum + at, mulAdd(v128.load(sum + at, 32), factor, v128.load(piece + at, 32)), 32);
+        v128.store(sum + at, mulAdd(v128.load(sum + at, 48), factor, v128.load(piece + at, 48)), 48);
       }
     }
   }
