@@ -63,7 +63,8 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
     const truth = usesLabels ? readTruth(sheet, spec.description) : undefined;
     const random = new Random(options.seed ?? DEFAULT_SEED);
     const shrink = hasGroups ? compressGroups : compressEnsemble;
-    const cells = reader.sheet(sheet);
+    const cells: Float64Array[] = [];
+    for (const read of reader.steps(sheet)) cells.push(await run.step(read));
     return modelOf(await shrink(standardised(spec, cells), cells, truth, options, random, run)) as M;
   });
 }

@@ -88,11 +88,11 @@ export const bagging: Recipe = async (problem, options, random, run) => {
   const results = await run.fit(jobs);
 
   const nets = results.map(({ nets: [net] }, member) => (isSmooth[member] ? withBins(net, problem.encoder) : net));
-  const answersOfKind = (kind: boolean): Promise<HeldOut> => {
-    const isOfKind = (_: unknown, member: number): boolean => isSmooth[member] === kind;
-    return run.step(() =>
-      new HeldOutPool(problem, head === 'vote').add(jobs.filter(isOfKind), results.filter(isOfKind)).heldOut(),
-    );
+  const answersOfKind = async (kind: boolean): Promise<HeldOut> => {
+    const pool = new HeldOutPool(problem, head === 'vote');
+    for (const [member, job] of jobs.entries())
+      if (isSmooth[member] === kind) await run.step(() => pool.add([job], [results[member]]));
+    return run.step(() => pool.heldOut());
   };
   const [binnedAnswers, smoothAnswers] = [await answersOfKind(false), await answersOfKind(true)];
   const smoothCount = isSmooth.filter(Boolean).length;

@@ -59,8 +59,13 @@ export class BaseReader {
   }
 
   sheet(sheet: Sheet): Cells {
+    return this.steps(sheet).map((read) => read());
+  }
+
+  /** A function for each column that reads its cells, so that a caller can pause between them. */
+  steps(sheet: Sheet): (() => Float64Array)[] {
     let unused: Float64Array | undefined;
-    return this.sources(sheet).map((column, index) => {
+    return this.sources(sheet).map((column, index) => () => {
       if (column) return this.#read(index, column, sheet.table, sheet.matrixColumns > 0);
       unused ??= new Float64Array(sheet.table.rows);
       return unused;

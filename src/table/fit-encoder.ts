@@ -1,5 +1,5 @@
 // Chooses the inputs that each column gives. docs/data.md has the recipe.
-import { clamp, mean, type Summary, summarise, times } from '../core/arrays.js';
+import { mean, type Summary, summarise, times } from '../core/arrays.js';
 import type { Field, Input } from '../core/encoder.js';
 import { UNKNOWN } from '../model/levels.js';
 import type { ColumnInfo } from '../model/spec.js';
@@ -49,7 +49,9 @@ function sortedSample(values: Float64Array, size: number): Float64Array {
 function centredRamp(start: number, end: number, sample: Float64Array): Input {
   const width = end - start;
   let total = 0;
-  for (let index = 0; index < sample.length; index++) total += clamp((sample[index] - start) / width, 0, 1);
+  for (let index = 0; index < sample.length; index++) {
+    if (sample[index] > start) total += sample[index] < end ? (sample[index] - start) / width : 1;
+  }
   const centre = total / sample.length;
   return input('ramp', start + centre * width, 1 / width, 0 - centre, 1 - centre);
 }
