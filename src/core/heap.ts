@@ -80,7 +80,7 @@ export class Heap<K extends Kernels> {
     try {
       this.kernels.memory.grow(pages);
     } catch (cause) {
-      throw new NonetError('too-large', 'this needs more memory than WebAssembly can give (4 GB at most)', { cause });
+      throw new NonetError('too-large', 'out of memory', { cause });
     }
     const { buffer } = this.kernels.memory;
     this.bytes = new Uint8Array(buffer);

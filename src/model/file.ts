@@ -104,7 +104,7 @@ export function writeModelFile(spec: Spec): Uint8Array {
 
 function specOf({ metadata, tensors }: Container): Spec {
   if (Number(metadata.nonet_version) > FORMAT_VERSION) {
-    throw new NonetError('newer-model', 'this model was made by a newer nonet: upgrade nonet to open it');
+    throw new NonetError('newer-model', 'this model was made by a newer nonet');
   }
   const model: unknown = JSON.parse(metadata.nonet_model);
   requireValid(isMetadata(model));

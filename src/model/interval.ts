@@ -33,7 +33,7 @@ export function intervalsAt({ description, formula, calibrations }: Spec, level:
     throw new NonetError('bad-option', `an interval's level must be between 0 and 1, such as 0.9, not ${quote(level)}`);
   }
   if (calibrations.length === 0) {
-    throw new NonetError('wrong-task', 'this model has no intervals, because its training held no rows out');
+    throw new NonetError('wrong-task', 'this model has no intervals: its training held no rows out');
   }
   const ratios = calibrations.map((calibration) => ratioAt(calibration, level));
   return (value, output, mixture) => {
