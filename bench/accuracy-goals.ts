@@ -25,6 +25,11 @@ function isMet({ figure, least = -Infinity, most = Infinity, below = Infinity }:
 export function goalTable(goals: Goal[]): string {
   return markdownTable(
     ['what', 'figure', 'target', 'result'],
-    goals.map((goal) => [goal.what, goal.figure.toFixed(4), targetOf(goal), isMet(goal) ? 'met' : MISSED]),
+    goals.map((goal) => [
+      goal.what,
+      goal.figure.toFixed(Math.abs(goal.figure) < 10 ? 4 : 1),
+      targetOf(goal),
+      isMet(goal) ? 'met' : MISSED,
+    ]),
   );
 }
