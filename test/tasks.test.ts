@@ -1,5 +1,5 @@
 // What lets a task run anywhere: its result owes nothing to the thread's past, and threads keep a bounded amount.
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { train } from '../src/api/train.js';
 import { finish } from '../src/core/work.js';
 import { Workbench } from '../src/core/workbench.js';
@@ -42,11 +42,12 @@ it('lets go of old examples when each round brings new ones', async () => {
   });
   await train(houses(50), { target: 'band', nets: 1, epochs: 1, queue });
   const [runner, sender] = [new Runner(), new Sender()];
+  const { mock } = vi.spyOn(Workbench.prototype, 'placing');
   const messages = times(40, () => {
     const examples = { ...first.training.examples, weights: new Float32Array(1e6).fill(1) };
     const job = { ...first, training: { ...first.training, examples } };
     finish(runner.perform([job]));
-    expect(runner.workbench.heap.top).toBeLessThan(50e6);
+    expect(mock.contexts.at(-1).heap.top).toBeLessThan(50e6);
     return [...sender.messagesFor([job])].filter((message) => message === 'forget');
   });
   expect(messages.flat()).toHaveLength(3);
