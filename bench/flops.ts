@@ -1,7 +1,8 @@
 import { sum } from './arrays.js';
 import { batchCount, type Spec } from './workloads.js';
 
-const weightsPerLayer = (sizes: readonly number[]) => sizes.slice(1).map((outputs, depth) => sizes[depth] * outputs);
+export const weightsPerLayer = (sizes: readonly number[]) =>
+  sizes.slice(1).map((outputs, depth) => sizes[depth] * outputs);
 
 /** Each layer has a forward product and a weight gradient; all but the first also pass the error back. */
 export function multiplyAddsToLearnRow(sizes: readonly number[]): number {

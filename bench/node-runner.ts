@@ -5,13 +5,13 @@ import { benchPath } from './paths.js';
 import type { Measurement } from './timing.js';
 import type { Workload } from './workloads.js';
 
-const node = process.env.BENCH_NODE || process.execPath;
+export const node = process.env.BENCH_NODE || process.execPath;
 
 /**
  * Compiles for plain Node, because tsx adds a naming call to every closure, which slows hot loops. The output stays
  * below the source's folder, so that it finds the same packages.
  */
-function bundle(source: string): string {
+export function bundle(source: string): string {
   const entry = benchPath(source);
   const outfile = join(dirname(entry), '.cache', `${basename(entry, '.ts')}.js`);
   buildSync({

@@ -11,14 +11,14 @@ export const CLI = benchPath('../dist/cli.js');
 const ROWS_PER_PIECE = 1000;
 const PRINT_PEAK = `process.on('exit', () => console.error('peak', process.resourceUsage().maxRSS))`;
 
-function* csv(header: string[], rows: number, cellsOf: (row: number) => (number | string)[]): Generator<string> {
+export function* csv(header: string[], rows: number, cellsOf: (row: number) => (number | string)[]): Generator<string> {
   yield `${header}\n`;
   for (let first = 0; first < rows; first += ROWS_PER_PIECE) {
     yield times(Math.min(ROWS_PER_PIECE, rows - first), (index) => `${cellsOf(first + index)}\n`).join('');
   }
 }
 
-const rounded = (value: number): number => Math.round(value * 1e4) / 1e4;
+export const rounded = (value: number): number => Math.round(value * 1e4) / 1e4;
 
 /** Twenty columns, two of them categories, and the target `y`. */
 export function wideCsv(rows: number): Generator<string> {
