@@ -82,6 +82,7 @@ describe('the pool', () => {
   it.each([
     ['cannot start', () => new Worker('not a path')],
     ['fails', () => new Worker('throw new Error("lost")', { eval: true })],
+    ['ends without an error', () => new Worker('', { eval: true })],
   ])('runs in place when a worker %s', async (_, start) => {
     const alone = await bytesOf(train(rows, { ...quick, threads: 1 }));
     threads.Worker = vi.fn(

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Queue } from 'bullmq';
+import { type Job, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { sum } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
@@ -121,6 +121,9 @@ export class QueueExecutor implements Executor {
       for (const [error] of replies ?? []) if (error) throw error;
     }
     if (this.isClosed) return;
+    // BullMQ ignores a job whose id it holds, and may hold one for ever that failed in a run that then crashed.
+    for (const job of await this.failedAmong(wanted.filter(({ name }) => !this.unfinished.has(name))))
+      await this.queue.remove(job.id ?? '');
     for (const { name } of wanted) this.unfinished.add(name);
     await this.queue.addBulk(
       wanted.map(({ name: batch }) => ({
@@ -133,8 +136,7 @@ export class QueueExecutor implements Executor {
 
   private async checkWorkers(pending: readonly Batch[]): Promise<void> {
     const { redis, server } = this;
-    const ids = new Set(pending.map(({ name }) => this.idOf(name)));
-    const failed = (await this.queue?.getFailed())?.find((job) => ids.has(job?.id ?? ''));
+    const [failed] = await this.failedAmong(pending);
     if (failed) throw new NonetError('queue', `the workers gave up on a task: ${failed.failedReason}`);
 
     // A server that keeps its clients secret costs only these notices.
@@ -151,6 +153,11 @@ export class QueueExecutor implements Executor {
       if (!this.notices.has(message)) this.onNotice(message);
       this.notices.add(message);
     }
+  }
+
+  private async failedAmong(batches: readonly Batch[]): Promise<Job[]> {
+    const ids = new Set(batches.map(({ name }) => this.idOf(name)));
+    return (await this.queue?.getFailed())?.filter((job) => ids.has(job?.id ?? '')) ?? [];
   }
 
   private idOf(batch: string): string {

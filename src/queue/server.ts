@@ -27,6 +27,15 @@ export type Outcome = { results: Result[] } | { code: ErrorCode; message: string
 export const outcomeField = (batch: string): string => `${batch}:outcome`;
 export const progressField = (batch: string): string => `${batch}:progress`;
 
+function isRedisUrl({ protocol, username, password, hostname, pathname, hash }: URL): boolean {
+  try {
+    decodeURIComponent(`${username}:${password}`);
+  } catch {
+    return false;
+  }
+  return /^rediss?:$/.test(protocol) && !!hostname && /^(\/\d*)?$/.test(pathname) && !hash;
+}
+
 /** A server, from a URL that is never printed. */
 export class Server {
   /** Safe to print. */
@@ -35,12 +44,13 @@ export class Server {
 
   constructor(url: string) {
     const parts = URL.canParse(url) ? new URL(url) : undefined;
-    if (!parts?.hostname || !/^rediss?:$/.test(parts.protocol) || !/^(\/\d*)?$/.test(parts.pathname) || parts.hash) {
+    if (!parts || !isRedisUrl(parts)) {
       const form = 'redis://[user:password@]host[:port][/database], with odd characters percent-encoded';
       throw new NonetError('bad-option', `the Redis URL must have the form ${form}`);
     }
     this.address = `${parts.protocol}//${parts.host}${parts.pathname}`;
-    this.#url = url;
+    // ioredis uses TLS only if the text starts with exactly "rediss://".
+    this.#url = parts.href;
   }
 
   /** The cause is left out, as the client's errors carry the arguments of AUTH. */

@@ -31,11 +31,14 @@ function startWorker(onMessage: (data: number | Result[]) => void, onError: () =
     const resourceLimits = { maxYoungGenerationSizeMb: 2 };
     return new threads.Worker(script, { eval: true, execArgv: [], resourceLimits })
       .on('message', onMessage)
-      .on('error', onError);
+      .on('messageerror', onError)
+      .on('error', onError)
+      .on('exit', onError);
   }
   scriptUrl ??= URL.createObjectURL(new Blob([script], { type: 'text/javascript' }));
   const worker = new Worker(scriptUrl);
   worker.onmessage = ({ data }) => onMessage(data);
+  worker.onmessageerror = onError;
   worker.onerror = (event) => {
     event.preventDefault();
     onError();
@@ -59,6 +62,7 @@ export class Thread {
   perform(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[] | undefined> {
     return new Promise((resolve) => {
       const onError = (): void => resolve(undefined);
+      if (this.#isStopped) return onError();
       this.#listener = { onMessage: (data) => (typeof data === 'number' ? report(data) : resolve(data)), onError };
       this.#pacer.perform(this.#send(tasks), () => report(0)).catch(onError);
     });
@@ -75,7 +79,7 @@ export class Thread {
       if (this.#isStopped) return;
       this.#port ??= startWorker(
         (data) => this.#listener?.onMessage(data),
-        () => this.#listener?.onError(),
+        () => this.stop(),
       );
       this.#port.postMessage(message);
       yield 0;

@@ -24,6 +24,11 @@ function performTasks(): void {
   }
 }
 
+// Otherwise a message that cannot be read, for want of memory, would be passed over in silence.
+port.addEventListener('messageerror', () => {
+  throw new Error('a message was lost');
+});
+
 port.addEventListener('message', ({ data }: MessageEvent<Message>) => {
   if (data === 'start') performTasks();
   else if (data === 'forget') [parts, workbench] = [new Map(), new Workbench()];

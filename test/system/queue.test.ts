@@ -1,11 +1,13 @@
 import { once } from 'node:events';
-import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { compress, train } from 'nonet';
 import { redisQueue } from 'nonet/queue';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
+import { PREFIX, QUEUE_NAME } from '../../src/queue/server.js';
 import { CLI, workspace } from '../support/cli.js';
 import { EVERY_METHOD } from '../support/methods.js';
 import { ROOT } from '../support/package.js';
@@ -132,15 +134,28 @@ describe('when things go wrong', () => {
     expect(written.filter((field) => finished.some((batch) => field.startsWith(batch)))).toEqual([]);
   });
 
+  it('a killed command, run again, gives its failed jobs another chance', async () => {
+    const line = 'train houses.csv --target price --nets 2 --epochs 5 --out retried.nonet';
+    const doomed = start(line);
+    await doomed.says('Waiting for a worker');
+    await doomed.stop();
+    const connection = redis.duplicate({ maxRetriesPerRequest: null });
+    const broken = new Worker(QUEUE_NAME, () => Promise.reject(new Error('broken')), { connection, prefix: PREFIX });
+    await until(() => redis.zcard(`${PREFIX}:${QUEUE_NAME}:failed`));
+    await broken.close();
+    connection.disconnect();
+    await startWorker();
+    expect(await start(line).ended).toBe(0);
+  });
+
   it('a worker of another version is refused, the command says why it waits, and Ctrl-C cleans up', async () => {
     const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-    cpSync(join(ROOT, 'dist'), path('other'), { recursive: true });
+    for (const name of ['dist', 'package.json']) cpSync(join(ROOT, name), path(`other/${name}`), { recursive: true });
     symlinkSync(join(ROOT, 'node_modules'), path('other/node_modules'));
-    write('other/package.json', '{"type": "module"}');
-    for (const name of readdirSync(path('other'), { recursive: true }).filter((name) => name.endsWith('.js'))) {
-      writeFileSync(path(`other/${name}`), `${read(`other/${name}`)}`.replaceAll(`"${version}"`, '"0.0.1"'));
+    for (const name of readdirSync(path('other/dist'), { recursive: true }).filter((name) => name.endsWith('.js'))) {
+      write(`other/dist/${name}`, `${read(`other/dist/${name}`)}`.replaceAll(`"${version}"`, '"0.0.1"'));
     }
-    await startWorker(1, { cli: path('other/cli.js') });
+    await startWorker(1, { cli: path('other/dist/cli.js') });
     const training = start('train houses.csv --target price --out never.nonet');
     await training.says('Refusing a worker of nonet 0.0.1');
     await training.says('Waiting for a worker at redis://127.0.0.1:');
