@@ -1,14 +1,17 @@
+import { Answerer } from '../compress/answerer.js';
+import { someCells } from '../compress/sampling.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import { Random } from '../core/random.js';
 import { type Data, openSheet, type Sheet } from '../data/sheet.js';
 import { accuracyOf } from '../explain/accuracy.js';
-import { explainClusters, MOST_CLUSTERS } from '../explain/clusters.js';
+import { explainClusters } from '../explain/clusters.js';
 import { explainColumns, rowsForColumns } from '../explain/columns.js';
 import { groupMeansOf } from '../explain/group-means.js';
 import { answerHeldOut, splitsAgain } from '../explain/held-out.js';
 import { Members } from '../explain/members.js';
-import { Answerer, type Labelled, pickLabelled, sampleOf } from '../explain/rows.js';
+import { type Labelled, pickLabelled } from '../explain/rows.js';
+import { MOST_CLUSTERS } from '../explain/solutions.js';
 import type { Accuracy, Explanation } from '../explain/types.js';
 import { areTrainingRows } from '../methods/origin.js';
 import { groupCellOf } from '../model/evaluator.js';
@@ -63,7 +66,7 @@ async function accuracyOn(
   run: Run,
 ): Promise<Accuracy | undefined> {
   if (test) {
-    const answered = await run.perform(new Answerer(spec).answer(test.cells));
+    const answered = await run.perform(new Answerer(spec).answersAndVariances(test.cells));
     return accuracyOf(spec, { ...test, ...answered }, 'test', random);
   }
   if (!hasTargets(sheet, spec.description)) return undefined;
@@ -95,7 +98,7 @@ export async function explain(model: Model, data: Data, options: ExplainOptions 
     const accuracy = await accuracyOn(spec, sheet, cells, test, random.fork(), run.part(0, 0.1, 'scoring'));
 
     const members = new Members(spec, random.fork());
-    const subject = { spec, cells: sampleOf(cells, rowsForColumns(spec), random.fork()) };
+    const subject = { spec, cells: someCells(cells, rowsForColumns(spec), random.fork()) };
     const clustering = explainClusters(members, subject, cells, test, options.clusters, random.fork());
     const { clusters, curve, subjects = [] } = (await run.part(0.1, 0.4, 'clustering').perform(clustering)) ?? {};
     const probing = explainColumns(subject, subjects, random.fork());

@@ -1,4 +1,5 @@
-import { groupLosses, groupRowsOf, sparseShares } from '../compress/group-weights.js';
+import { groupRowsOf } from '../compress/group-rows.js';
+import { groupLosses, sparseShares } from '../compress/group-weights.js';
 import { argmax, indices } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { assignSoftly } from '../core/points.js';

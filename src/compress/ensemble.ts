@@ -7,12 +7,13 @@ import { areTrainingRows } from '../methods/origin.js';
 import type { Compression, Spec } from '../model/spec.js';
 import type { Run } from '../run/run.js';
 import { rowsWithTargets } from '../table/targets.js';
-import { fidelityTo } from './fidelity.js';
+import { countsToTry, partForAttempt } from './attempts.js';
+import { fidelityOf, referenceOf } from './fidelity.js';
 import { type Labels, prepareLesson } from './lesson.js';
-import { type CompressSettings, countsToTry, partForAttempt } from './options.js';
+import type { CompressSettings } from './options.js';
 import { planNets } from './plan.js';
+import { pickCells } from './sampling.js';
 import { spreadJob } from './spread-net.js';
-import { pickCells } from './teacher.js';
 
 /** With no count given, the first whose gap is this small is kept. */
 const FAITHFUL_GAP = 0.05;
@@ -39,34 +40,28 @@ export async function compressEnsemble(
   const { formula, description } = spec;
   const { labels, notices } = labelsFrom(spec, cells, truth);
   const lesson = await prepareLesson(spec, cells, labels, settings, random.fork(), run.part(0, 0.25, 'probing'));
-  const judge = await run.part(0.25, 0.25, 'probing').perform(fidelityTo(spec, lesson.checks));
+  const reference = await run.part(0.25, 0.25, 'probing').perform(referenceOf(spec, lesson.checks));
   let { spreadNet } = spec;
   const width = settings.hidden?.[0] ?? formula.nets[0].sizes[1];
-  const spread =
-    spreadNet || lesson.shares.length === 1
-      ? undefined
-      : spreadJob(lesson, lesson.answers.deviations, width, random.fork());
+  const needsSpread = !spreadNet && lesson.shares.length > 1;
+  const spread = needsSpread ? spreadJob(lesson, lesson.answers.deviations, width, random.fork()) : undefined;
   const counts = countsToTry(settings, lesson.shares.length);
   const seed = random.seed();
 
   const attempts: { model: Spec; compression: Compression }[] = [];
   for (const [index, count] of counts.entries()) {
     const part = partForAttempt(run.part(0.25, 1), index, counts.length);
-    const { kept, jobs, shares, head } = await planNets(
-      lesson,
-      count,
-      settings,
-      new Random(seed),
-      part.part(0, 0.05, 'clustering'),
-    );
+    const clustering = part.part(0, 0.05, 'clustering');
+    const { kept, jobs, shares, head } = await planNets(lesson, count, settings, new Random(seed), clustering);
     // The spread net goes with the first attempt's jobs, so that another thread can take it.
     const results = await part.part(0.05, 1, 'retraining').fit(spread && !spreadNet ? [...jobs, spread.job] : jobs);
     spreadNet ??= spread?.finish(results[jobs.length].nets[0]);
     const nets = [...kept, ...results.slice(0, jobs.length).flatMap((result) => result.nets)];
     const mixtures = [{ ...formula.mixtures[0], nets: [...nets.keys()], shares }];
     const model = { ...spec, formula: { ...formula, nets, head, mixtures }, spreadNet };
-    attempts.push({ model, compression: await part.part(1, 1).perform(judge(model)) });
-    if ((attempts[index].compression.gap ?? 0) <= FAITHFUL_GAP) break;
+    const compression = await part.part(1, 1).perform(fidelityOf(model, reference));
+    attempts.push({ model, compression });
+    if ((compression.gap ?? 0) <= FAITHFUL_GAP) break;
   }
 
   const { model, compression } = attempts[argmax(attempts.map((attempt) => -attempt.compression.difference))];

@@ -1,54 +1,21 @@
 // Weighs representatives for each group by how well they explain its rows.
-import { argmax, indices, indicesWhere, square, sum, times } from '../core/arrays.js';
+import { argmax, indices, square, sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
-import { NonetError } from '../core/error.js';
 import type { Formula, Mixture } from '../core/formula.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
 import { log, Predictor } from '../core/predictor.js';
+import { toDigits } from '../core/wording.js';
 import type { Work } from '../core/work.js';
-import { numbersInNetUnits } from '../methods/units.js';
 import { bareFormula, emptyColumns } from '../model/evaluator.js';
 import { logLosses } from '../model/scores.js';
-import type { Spec } from '../model/spec.js';
-import { pickCells } from './teacher.js';
+import type { GroupRows } from './group-rows.js';
+import { sliceCells } from './sampling.js';
 
 /** Below this weight a net is dropped from a group, so that predictions do not pay for it. */
 export const NEGLIGIBLE = 1e-3;
 /** Rows between pauses. */
 const STINT = 4096;
-
-/** Rows with a group and a target, in the nets' units. */
-export interface GroupRows {
-  cells: Cells;
-  /** For each target its numbers, or the index of each row's class. */
-  truth: Cells;
-  /** Each row's group, from 0. */
-  groupOf: Uint32Array;
-  /** For each group. */
-  hasRows: Uint8Array;
-}
-
-/** The rows that have a target and a known group. `cells` are in the nets' units already. */
-export function groupRowsOf(
-  { formula, description }: Spec,
-  cells: Cells,
-  truth: Cells,
-  mixtureOf: Uint32Array,
-): GroupRows {
-  const { labels } = description;
-  const isKnown = (row: number): boolean =>
-    truth.every((values) => (labels ? values[row] >= 0 : !Number.isNaN(values[row])));
-  const rows = indicesWhere(mixtureOf.length, (row) => mixtureOf[row] > 0 && isKnown(row));
-  if (rows.length === 0)
-    throw new NonetError('bad-data', "the data has no row with a target and one of the model's groups");
-  const targets = labels ? truth : numbersInNetUnits(truth, formula.mixtures, mixtureOf);
-  const kept = (columns: Cells): Cells => (rows.length === mixtureOf.length ? columns : pickCells(columns, rows));
-  const groupOf = rows.map((row) => mixtureOf[row] - 1);
-  const hasRows = new Uint8Array(formula.mixtures.length - 1);
-  for (let row = 0; row < groupOf.length; row++) hasRows[groupOf[row]] = 1;
-  return { cells: kept(cells), truth: kept(targets), groupOf, hasRows };
-}
 
 function addLosses(
   totals: Float64Array,
@@ -57,11 +24,12 @@ function addLosses(
   answers: Cells,
   areNumbers: boolean,
 ): void {
-  const logs = areNumbers ? undefined : logLosses(truth[0], answers);
-  truth.forEach((values, output) => {
-    for (let row = 0; row < values.length; row++)
-      totals[groupOf[row]] += logs ? logs[row] : square(answers[output][row] - values[row]);
-  });
+  const losses = areNumbers
+    ? truth.map((values, output) => values.map((value, row) => square(answers[output][row] - value)))
+    : [logLosses(truth[0], answers)];
+  for (const values of losses) {
+    for (let row = 0; row < values.length; row++) totals[groupOf[row]] += values[row];
+  }
 }
 
 /** For each net, each group's summed squared error or log-loss. */
@@ -74,9 +42,7 @@ export function* groupLosses(
   const totals = nets.map(() => new Float64Array(hasRows.length));
   const answers = emptyColumns(formula.floors.length, STINT);
   for (let first = 0; first < groupOf.length; first += STINT) {
-    const [someCells, someTruth] = [cells, truth].map((columns) =>
-      columns.map((values) => values.subarray(first, first + STINT)),
-    );
+    const [someCells, someTruth] = [cells, truth].map((columns) => sliceCells(columns, first, first + STINT));
     const rows = indices(someTruth[0].length);
     predictors.forEach((predictor, net) => {
       predictor.answerRows(someCells, rows, 0, answers);
@@ -103,5 +69,5 @@ export function sparseShares(weights: Matrix, group: number): Pick<Mixture, 'net
   const least = Math.min(NEGLIGIBLE, Math.max(...all));
   const nets = [...all.keys()].filter((net) => all[net] >= least);
   const total = sum(nets.map((net) => all[net]));
-  return { nets, shares: nets.map((net) => Number((all[net] / total).toPrecision(7))) };
+  return { nets, shares: nets.map((net) => toDigits(all[net] / total, 7)) };
 }

@@ -6,11 +6,12 @@ import type { Random } from '../core/random.js';
 import { numbersInNetUnits } from '../methods/units.js';
 import type { Spec } from '../model/spec.js';
 import type { Run } from '../run/run.js';
-import { CHECK_PROBES } from './fidelity.js';
 import type { CompressSettings } from './options.js';
-import { withProbes } from './probes.js';
+import { asRow } from './outputs.js';
+import { makeProbes, type Probes } from './probes.js';
 import { type Lineup, lineUp } from './representatives.js';
-import { type Answers, askNets, asRow, pickCells, someRows } from './teacher.js';
+import { pickCells, someRows } from './sampling.js';
+import { type Answers, askNets } from './teacher.js';
 
 const PROBES = 20_000;
 const MOST_PROBE_CELLS = 2e7;
@@ -23,16 +24,13 @@ export interface Labels {
   truth: Cells;
 }
 
-export interface Lesson {
+export interface Lesson extends Probes {
   formula: Formula;
   /** Each member's share. */
   shares: number[];
-  /** How many of the probes are real rows. They come first. */
+  /** How many of the probes are real rows. */
   rows: number;
-  probes: Cells;
   answers: Answers;
-  /** Further probes, which no net may learn from. */
-  checks: Cells;
   lineup: Lineup;
   /** What 'select' aims at on the rows of the lineup: their labels if there are any, else the ensemble's answers. */
   aim: Float32Array;
@@ -55,11 +53,9 @@ export async function prepareLesson(
   const { formula, description } = spec;
   const rows = cells[0].length;
   const count = settings.probes ?? Math.min(PROBES, Math.floor(MOST_PROBE_CELLS / cells.length));
-  const all = await run
+  const { probes, checks } = await run
     .part(0, 0.1)
-    .perform(withProbes(description.columns, cells, count + CHECK_PROBES, random.fork()));
-  const probes = all.map((values) => values.subarray(0, rows + count));
-  const checks = all.map((values) => values.subarray(rows + count));
+    .perform(makeProbes(description.columns, cells, count, random.fork()));
 
   const [{ nets, shares }] = formula.mixtures;
   const members = nets.map((net) => formula.nets[net]);

@@ -6,10 +6,11 @@ import type { Matrix } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
-import type { GroupRows } from './group-weights.js';
+import type { GroupRows } from './group-rows.js';
+import { outputsOfNets } from './outputs.js';
 import { type Lineup, lineUp } from './representatives.js';
-import { studentHead } from './student.js';
-import { outputsOf, pickCells } from './teacher.js';
+import { pickCells } from './sampling.js';
+import { studentFormula } from './student.js';
 
 const MOST_CLUSTERED = 4_000;
 
@@ -30,7 +31,8 @@ export function pilotOf(all: Groups, random: Random): Groups {
     if (data && !data.hasRows[group]) continue;
     const mixture = formula.mixtures[group + 1];
     placeOf[group] = pilot.mixtures.length - 1;
-    pilot.mixtures.push({ ...mixture, nets: mixture.nets.map((net) => pilot.nets.push(formula.nets[net]) - 1) });
+    pilot.mixtures.push({ ...mixture, nets: mixture.nets.map((_, place) => pilot.nets.length + place) });
+    pilot.nets.push(...mixture.nets.map((net) => formula.nets[net]));
   }
   if (!data) return { formula: pilot };
   const rows = indicesWhere(data.groupOf.length, (row) => placeOf[data.groupOf[row]] >= 0);
@@ -45,7 +47,7 @@ export function pilotOf(all: Groups, random: Random): Groups {
 /** Memberships in which each of a formula's nets joins the nearest representative, on the rows of the `lineup`. */
 export function* joinNearest(formula: Formula, { cells }: Lineup, representatives: Net[]): Work<Matrix> {
   const { nets } = formula;
-  const centres = yield* asPart(outputsOf({ ...formula, head: studentHead(formula) }, representatives, cells), 0, 0);
+  const centres = yield* asPart(outputsOfNets(studentFormula(formula), representatives, cells), 0, 0);
   const labels = new Uint32Array(nets.length);
   for (let first = 0; first < nets.length; first += MOST_CLUSTERED) {
     const batch = lineUp(formula, nets.slice(first, first + MOST_CLUSTERED), cells, { method: 'kmeans' });

@@ -1,17 +1,21 @@
 // Made-up rows near the real ones, on which new nets can learn what an ensemble would answer.
+
 import { clamp, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
 import type { ColumnInfo } from '../model/spec.js';
+import { sliceCells } from './sampling.js';
 
+/** Probes that are set aside to judge a compressed model. */
+export const CHECK_PROBES = 2_000;
 const SWAP_CHANCE = 0.1;
 const JITTER_CHANCE = 0.25;
 /** In standard deviations of the column. */
 const JITTER = 0.2;
 
 /** The real rows, then `count` copies in which some cells come from other rows and some numbers are jittered. */
-export function* withProbes(columns: readonly ColumnInfo[], cells: Cells, count: number, random: Random): Work<Cells> {
+function* withCopies(columns: readonly ColumnInfo[], cells: Cells, count: number, random: Random): Work<Cells> {
   const rows = cells[0].length;
   const sources = new Uint32Array(count).map(() => random.below(rows));
   const result: Float64Array[] = [];
@@ -34,4 +38,16 @@ export function* withProbes(columns: readonly ColumnInfo[], cells: Cells, count:
     yield result.length / cells.length;
   }
   return result;
+}
+
+export interface Probes {
+  /** The real rows, then the made-up ones. */
+  probes: Cells;
+  /** Further made-up rows, which no net may learn from. */
+  checks: Cells;
+}
+
+export function* makeProbes(columns: readonly ColumnInfo[], cells: Cells, count: number, random: Random): Work<Probes> {
+  const all = yield* withCopies(columns, cells, count + CHECK_PROBES, random);
+  return { probes: sliceCells(all, 0, -CHECK_PROBES), checks: sliceCells(all, -CHECK_PROBES) };
 }

@@ -4,17 +4,19 @@ import { massesOf } from '../cluster/memberships.js';
 import { dot, indices, indicesWhere, mean, pick } from '../core/arrays.js';
 import type { Formula } from '../core/formula.js';
 import { type Matrix, rowOf } from '../core/matrix.js';
-import type { Net } from '../core/net.js';
+import type { Head, Net } from '../core/net.js';
 import { assignSoftly } from '../core/points.js';
 import { log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import { trainingHeap } from '../core/training-heap.js';
+import type { Examples } from '../core/workbench.js';
 import { targetEncoder } from '../methods/problem.js';
 import { lbfgsSettings } from '../methods/settings.js';
 import type { Job } from '../net/job.js';
 import type { Run } from '../run/run.js';
-import { type GroupRows, groupLosses, logEvidence, NEGLIGIBLE } from './group-weights.js';
-import { pickCells, someRows } from './teacher.js';
+import type { GroupRows } from './group-rows.js';
+import { groupLosses, logEvidence, NEGLIGIBLE } from './group-weights.js';
+import { pickCells, someRows } from './sampling.js';
 
 const ROUNDS = 8;
 const STEPS = 30;
@@ -29,6 +31,16 @@ export interface Refitted {
   temperature: number;
   /** The log-likelihood of the rows, up to a constant. */
   evidence: number;
+}
+
+/** A net learns the rows that have a share in it, each weighted by that share. */
+function refitJob(net: Net, head: Head, sources: Examples, shares: Float32Array): Job {
+  const own = indicesWhere(shares.length, (row) => shares[row] > NEGLIGIBLE);
+  const rows = own.length > 0 ? own : indices(shares.length);
+  const average = mean(pick(shares, rows));
+  const examples = { ...sources, weights: shares.map((share) => share / average) };
+  const settings = lbfgsSettings(STEPS, 1 / Math.max(1, average * rows.length));
+  return { nets: [net], head, training: { examples, rows }, settings, seed: 0 };
 }
 
 export async function refit(
@@ -50,19 +62,9 @@ export async function refit(
   for (let round = 0; round < ROUNDS; round++) {
     const part = run.part(round / ROUNDS, (round + 1) / ROUNDS);
     const before = fitted.weights;
-    const jobs = fitted.nets.map((net, cluster): Job => {
-      const shares = new Float32Array(
-        pick(
-          rowOf(before, cluster).map((share) => Math.max(share, 1e-9)),
-          sampleGroups,
-        ),
-      );
-      const own = indicesWhere(sample.length, (row) => shares[row] > NEGLIGIBLE);
-      const rows = own.length > 0 ? own : indices(sample.length);
-      const average = mean(pick(shares, rows));
-      const examples = { inputs, targets, weights: shares.map((share) => share / average) };
-      const settings = lbfgsSettings(STEPS, 1 / Math.max(1, average * rows.length));
-      return { nets: [net], head: formula.head, training: { examples, rows }, settings, seed: 0 };
+    const jobs = fitted.nets.map((net, cluster) => {
+      const byGroup = rowOf(before, cluster).map((share) => Math.max(share, 1e-9));
+      return refitJob(net, formula.head, { inputs, targets }, new Float32Array(pick(byGroup, sampleGroups)));
     });
     const nets = (await part.part(0, 0.8).fit(jobs)).map((result) => result.nets[0]);
 

@@ -3,10 +3,10 @@ import { type Tether, tetheredStep } from '../cluster/anneal.js';
 import { findMemberships, nearestMembers, spaceOf } from '../cluster/clustering.js';
 import { bestRows, hardMemberships, weightsOf } from '../cluster/memberships.js';
 import type { Space } from '../cluster/space.js';
-import { times } from '../core/arrays.js';
+import { sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { type Formula, outputCount } from '../core/formula.js';
-import { type Matrix, rowOf } from '../core/matrix.js';
+import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
@@ -15,8 +15,8 @@ import { lbfgsSettings } from '../methods/settings.js';
 import { freshNet } from '../net/fresh-net.js';
 import { fitJob } from '../net/trainer.js';
 import type { CompressSettings } from './options.js';
-import { mimicry, studentHead } from './student.js';
-import { asColumns, outputsOf } from './teacher.js';
+import { asColumns, outputsOfNets } from './outputs.js';
+import { mimicryJob, studentFormula } from './student.js';
 
 /** L-BFGS iterations for a net that goes on from its last fit. Clustering on parameters takes many short turns. */
 const REFIT_STEPS = 40;
@@ -30,15 +30,26 @@ export interface Lineup {
   space: Space;
 }
 
+const methodOf = ({ method }: CompressSettings): 'anneal' | 'kmeans' => (method === 'kmeans' ? method : 'anneal');
+
 export function* lineUp(
   formula: Formula,
   members: readonly Net[],
   cells: Cells,
   settings: CompressSettings,
 ): Work<Lineup> {
-  const outputs = yield* asPart(outputsOf(formula, members, cells), 0, 0.7);
-  const method = settings.method === 'kmeans' ? 'kmeans' : 'anneal';
-  return { formula, members, cells, space: yield* asPart(spaceOf(outputs, { ...settings, method }), 0.7, 1) };
+  const outputs = yield* asPart(outputsOfNets(formula, members, cells), 0, 0.7);
+  const space = yield* asPart(spaceOf(outputs, { distance: settings.distance, method: methodOf(settings) }), 0.7, 1);
+  return { formula, members, cells, space };
+}
+
+/** A centre weighs its members by their shares too, so that the centres average to the ensemble. */
+export function centresOf(memberships: Matrix, memberShares: readonly number[]): { weights: Matrix; shares: number[] } {
+  const rows = times(memberships.rows, (cluster) =>
+    rowOf(memberships, cluster).map((share, member) => share * memberShares[member]),
+  );
+  const masses = rows.map(sum);
+  return { weights: weightsOf(stacked(rows)), shares: masses.map((mass) => mass / sum(masses)) };
 }
 
 /** The nets that stand for the clusters while those are still changing. */
@@ -59,7 +70,8 @@ export class Representatives {
     const { members, space } = this.#lineup;
     return nearestMembers(space.distances(weights)).map((nearest, cluster) => {
       const member = members[nearest];
-      if (this.#nets[cluster] || !this.#hidden) return this.#nets[cluster] ?? member;
+      if (this.#nets[cluster]) return this.#nets[cluster];
+      if (!this.#hidden) return member;
       return freshNet([member.sizes[0], ...this.#hidden, outputCount(member)], member.activation, this.#random);
     });
   }
@@ -72,12 +84,9 @@ export class Representatives {
     const nets = this.startsFor(weights);
     for (const [cluster, net] of nets.entries()) {
       const answers = asColumns(rowOf(centres, cluster), outputCount(net));
-      const job = mimicry(formula, cells, answers, { nets: [net], settings: lbfgsSettings(steps), seed: 0 });
-      [nets[cluster]] = (yield* asPart(
-        fitJob(workbench, job),
-        cluster / nets.length,
-        (cluster + 1) / nets.length,
-      )).nets;
+      const job = mimicryJob(formula, cells, answers, { nets: [net], settings: lbfgsSettings(steps), seed: 0 });
+      const fitted = yield* asPart(fitJob(workbench, job), cluster / nets.length, (cluster + 1) / nets.length);
+      nets[cluster] = fitted.nets[0];
     }
     this.#nets = nets;
     return nets;
@@ -86,8 +95,26 @@ export class Representatives {
   *distances(weights: Matrix, steps: number): Work<Matrix> {
     const { formula, cells, space } = this.#lineup;
     const nets = yield* this.fit(weights, steps);
-    return space.distancesTo(yield* asPart(outputsOf({ ...formula, head: studentHead(formula) }, nets, cells), 1, 1));
+    return space.distancesTo(yield* asPart(outputsOfNets(studentFormula(formula), nets, cells), 1, 1));
   }
+}
+
+/** The members go to the nets that were fitted to their centres: softly, unless the temperature is 0. */
+function* reassigned(
+  space: Space,
+  byNets: Pick<Tether, 'distances'>,
+  memberships: Matrix,
+  temperature: number,
+): Work<Matrix> {
+  if (temperature > 0) return yield* tetheredStep(space, byNets, memberships, temperature);
+  const distances = yield* byNets.distances(weightsOf(memberships));
+  return hardMemberships(bestRows(distances, -1), memberships.rows);
+}
+
+function hasEmptyCluster(memberships: Matrix): boolean {
+  return times(memberships.rows, (cluster) => rowOf(memberships, cluster)).some(
+    (row) => !row.some((share) => share > 0.1),
+  );
 }
 
 /** Memberships, a row for each cluster, with any retraining that the settings put inside the clustering. */
@@ -103,25 +130,19 @@ export function* clusterMembers(
   const byNets = { distances: (weights: Matrix): Work<Matrix> => representatives.distances(weights, steps) };
   const tether: Tether | undefined =
     retrain === 'joint' || retrain === 'after' ? undefined : { ...byNets, moment: retrain };
-  const method = settings.method === 'kmeans' ? 'kmeans' : 'anneal';
-  const found = yield* asPart(
-    findMemberships(space, { clusters, method, distance, assignment }, random, tether),
-    0,
-    0.8,
+  const finding = findMemberships(
+    space,
+    { clusters, method: methodOf(settings), distance, assignment },
+    random,
+    tether,
   );
+  let { memberships, temperature } = yield* asPart(finding, 0, 0.8);
 
-  let { memberships } = found;
-  for (let round = 0; round < (settings.recluster ?? Number(!!tether)); round++) {
-    const next =
-      found.temperature > 0
-        ? yield* asPart(tetheredStep(space, byNets, memberships, found.temperature), 0.8, 0.8)
-        : hardMemberships(
-            bestRows(yield* asPart(byNets.distances(weightsOf(memberships)), 0.8, 0.8), -1),
-            memberships.rows,
-          );
+  const { recluster: rounds = tether ? 1 : 0 } = settings;
+  for (let round = 0; round < rounds; round++) {
+    const next = yield* asPart(reassigned(space, byNets, memberships, temperature), 0.8, 0.8);
     // A net too poor to attract any member would take its cluster with it.
-    if (times(next.rows, (cluster) => rowOf(next, cluster).some((share) => share > 0.1)).every(Boolean))
-      memberships = next;
+    if (!hasEmptyCluster(next)) memberships = next;
   }
   return memberships;
 }

@@ -1,20 +1,18 @@
 // Nets that were fitted together no longer disagree as the members did, so one small net remembers by how much.
 import { mean, summarise } from '../core/arrays.js';
 import { type Cells, inputCount } from '../core/encoder.js';
-import { layersOf, type Net } from '../core/net.js';
+import type { Net } from '../core/net.js';
 import { log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import type { SpreadNet } from '../model/spec.js';
 import { freshNet } from '../net/fresh-net.js';
 import type { Job } from '../net/job.js';
 import type { Lesson } from './lesson.js';
-import { mimicry, mimicrySettings } from './student.js';
+import { mimicryJob, mimicrySettings } from './student.js';
 
 /** Where the new nets are narrow, size matters: the spread net is narrow too, and makes up for it by training longer. */
-const [WIDE, NARROW] = [
-  { hidden: [32, 16], runs: 1 },
-  { hidden: [16, 8], runs: 8 },
-];
+const NARROW = { hidden: [16, 8], runs: 8 };
+const WIDE = { hidden: [32, 16], runs: 1 };
 /** Adding this share of the mean spread keeps the net from spending itself on the smallest spreads. */
 const OFFSET = 0.5;
 
@@ -30,15 +28,13 @@ export function spreadJob(
   const logs = deviations.map((values, output) => values.map((value) => log(value + offsets[output])));
   const summaries = logs.map(summarise);
   const start = freshNet([inputCount(formula.encoder), ...hidden, logs.length], 'relu', random);
-  start.weights.set(
-    summaries.map((summary) => summary.mean),
-    layersOf(start.sizes)[hidden.length].end - logs.length,
-  );
-  // Steps past some dozens of passes over the probes gain nothing.
+  const lastBiases = start.weights.subarray(-logs.length);
+  lastBiases.set(summaries.map((summary) => summary.mean));
   const settings = mimicrySettings(rows, [start], true, runs);
+  // Steps past some dozens of passes over the probes gain nothing.
   settings.steps = Math.min(settings.steps, Math.max(1500, probes[0].length));
   return {
-    job: mimicry(formula, probes, logs, { nets: [start], head: 'identity', settings, seed: random.seed() }),
+    job: mimicryJob(formula, probes, logs, { nets: [start], head: 'identity', settings, seed: random.seed() }),
     finish: (net) => ({
       net,
       offsets,

@@ -1,8 +1,8 @@
 // Jobs in which new nets learn given answers.
-import { indices } from '../core/arrays.js';
+import { clamp, indices } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
-import { type Head, type Net, parameterCount } from '../core/net.js';
+import { type Net, parameterCount } from '../core/net.js';
 import { targetEncoder } from '../methods/problem.js';
 import { adamSettings } from '../methods/settings.js';
 import type { Job, Settings } from '../net/job.js';
@@ -14,22 +14,22 @@ const FEWEST_RUNS = 1;
 const ORDINARY_WEIGHTS = 2000;
 
 /** Whatever the ensemble's head, new nets give probabilities by softmax. */
-export function studentHead({ head }: Formula): Head {
-  return head === 'identity' ? head : 'softmax';
+export function studentFormula(formula: Formula): Formula {
+  return { ...formula, head: formula.head === 'identity' ? 'identity' : 'softmax' };
 }
 
 /** Adam for `nets` that share a budget of work, on a table of `rows` real rows. */
 export function mimicrySettings(rows: number, nets: readonly Net[], areFresh: boolean, runs = RUNS): Settings {
   const settings = adamSettings(rows);
   const meanWeights = parameterCount(nets) / nets.length;
-  const extra = Math.min(8, Math.max(1, ORDINARY_WEIGHTS / meanWeights));
+  const extra = clamp(ORDINARY_WEIGHTS / meanWeights, 1, 8);
   const steps = Math.round(settings.steps * Math.max(FEWEST_RUNS, runs / nets.length) * extra);
   // An ensemble's answers have no noise, which allows larger batches and rates than training does.
   return { ...settings, steps, batch: 2 * settings.batch, rate: areFresh ? 0.016 : 0.012, l1: 0 };
 }
 
 /** The nets' mixture learns `answers`, a column for each output. */
-export function mimicry(
+export function mimicryJob(
   formula: Formula,
   cells: Cells,
   answers: Cells,
@@ -39,5 +39,5 @@ export function mimicry(
     inputs: { cells, encoder: formula.encoder },
     targets: { cells: answers, encoder: targetEncoder(false, answers.length) },
   };
-  return { head: studentHead(formula), training: { examples, rows: indices(cells[0].length) }, ...job };
+  return { head: studentFormula(formula).head, training: { examples, rows: indices(cells[0].length) }, ...job };
 }

@@ -1,5 +1,5 @@
 // What answers to unseen rows say about a model.
-import { someRows } from '../compress/teacher.js';
+import { someRows } from '../compress/sampling.js';
 import { argmax, indices, mean, square, sum, times } from '../core/arrays.js';
 import type { Random } from '../core/random.js';
 import { mixturesOf } from '../model/evaluator.js';

@@ -1,4 +1,5 @@
 // One column of some rows, which can be changed while the others stay as they are.
+import type { Answerer } from '../compress/answerer.js';
 import { clamp, indices, mean, pick, summarise, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Random } from '../core/random.js';
@@ -10,6 +11,13 @@ const MOST_LEVELS = 12;
 const GRID_POINTS = 17;
 /** The grid leaves out this share of the rows at each end. */
 const TRIMMED = 0.02;
+
+/** A model, the rows on which its columns are changed, and the outputs to report. */
+export interface Bench {
+  answerer: Answerer;
+  cells: Cells;
+  outputs: number[];
+}
 
 /** Values are in the nets' units, where groups of any size are alike. Without scaled groups those are the user's. */
 export class ColumnView {

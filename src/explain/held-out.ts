@@ -1,6 +1,6 @@
 // Finds again which rows each net never trained on, and answers each row with those nets alone.
-
-import { pickCells, someRows } from '../compress/teacher.js';
+import { type Answered, Answerer } from '../compress/answerer.js';
+import { pickCells, someRows } from '../compress/sampling.js';
 import { indices, square } from '../core/arrays.js';
 import { Random } from '../core/random.js';
 import { asPart, finish, type Work } from '../core/work.js';
@@ -10,7 +10,7 @@ import { resample, type Split } from '../methods/resample.js';
 import { emptyColumns } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { givenHoldOut } from '../table/dataset.js';
-import { type Answered, Answerer, type Labelled, pickLabelled, reweighted } from './rows.js';
+import { type Labelled, pickLabelled, reweighted } from './rows.js';
 
 const MOST_ROWS = 20_000;
 
@@ -43,8 +43,8 @@ export function* answerHeldOut(spec: Spec, data: Labelled, splits: readonly Spli
   const [means, squares] = [emptyColumns(outputs, sample.length), emptyColumns(outputs, sample.length)];
   for (const [net, { heldOut }] of splits.entries()) {
     const rows = heldOut.filter((row) => placeOf[row] >= 0 && shares[net] > 0);
-    const answering = new Answerer(reweighted(spec, [net], [1])).answer(pickCells(data.cells, rows));
-    const { answers } = yield* asPart(answering, net / splits.length, net / splits.length);
+    const answering = new Answerer(reweighted(spec, [net], [1])).answers(pickCells(data.cells, rows));
+    const answers = yield* asPart(answering, net / splits.length, net / splits.length);
     rows.forEach((row, index) => {
       const place = placeOf[row];
       totals[place] += shares[net];
@@ -58,12 +58,10 @@ export function* answerHeldOut(spec: Spec, data: Labelled, splits: readonly Spli
   }
   const places = indices(sample.length).filter((place) => totals[place] > 0);
   const variances = squares.map((values) => values.map((total, place) => total / totals[place]));
+  const answered = places.map((place) => sample[place]);
   return {
-    ...pickLabelled(
-      data,
-      places.map((place) => sample[place]),
-    ),
-    answers: [...pickCells(means, places)],
-    variances: [...pickCells(variances, places)],
+    ...pickLabelled(data, answered),
+    answers: pickCells(means, places),
+    variances: pickCells(variances, places),
   };
 }

@@ -1,19 +1,17 @@
 // The things that are clustered: a model's nets or, if it has groups, those.
-import { answersOf, asRow, someRows } from '../compress/teacher.js';
+import { alone, type Blend, outputsOfBlends } from '../compress/outputs.js';
+import { someRows } from '../compress/sampling.js';
 import { clamp, indices } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
-import type { Mixture } from '../core/formula.js';
-import { type Matrix, rowOf, stacked, zeros } from '../core/matrix.js';
+import { type Matrix, rowOf, zeros } from '../core/matrix.js';
 import type { Random } from '../core/random.js';
-import { asPart, type Work } from '../core/work.js';
+import type { Work } from '../core/work.js';
 import { cellsInNetUnits } from '../methods/units.js';
 import { groupCellOf, mixturesOf } from '../model/evaluator.js';
 import type { Label, Spec } from '../model/spec.js';
 
 /** Of more groups than this, a sample is shown. */
 const MOST_GROUPS = 2_000;
-
-export type Blend = Pick<Mixture, 'nets' | 'shares'>;
 
 export class Members {
   readonly spec: Spec;
@@ -41,7 +39,7 @@ export class Members {
       const [{ nets, shares }] = mixtures;
       const heard = nets.filter((_, place) => shares[place] > 0);
       this.names = heard.map((net) => `net ${net + 1}`);
-      this.blends = heard.map((net) => ({ nets: [net], shares: [1] }));
+      this.blends = heard.map(alone);
       this.shares = shares.filter((share) => share > 0);
     }
   }
@@ -60,21 +58,10 @@ export class Members {
   }
 
   /** A row for each blend, with all its answers in the nets' units. */
-  *outputsOn(cells: Cells, blends: readonly Blend[] = this.blends): Work<Matrix> {
+  outputsOn(cells: Cells, blends: readonly Blend[] = this.blends): Work<Matrix> {
     const { formula, description } = this.spec;
     const inputs = cellsInNetUnits(cells, formula.mixtures, mixturesOf(description.columns, cells));
-    const rows: Float32Array[] = [];
-    for (const { nets, shares } of blends) {
-      const answering = answersOf(
-        formula,
-        nets.map((net) => formula.nets[net]),
-        shares,
-        inputs,
-      );
-      const done = rows.length / blends.length;
-      rows.push(asRow((yield* asPart(answering, done, done)).means));
-    }
-    return stacked(rows);
+    return outputsOfBlends(formula, blends, inputs);
   }
 }
 

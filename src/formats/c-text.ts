@@ -1,4 +1,5 @@
 // Numbers, names and tables as C source.
+import { toDigits } from '../core/wording.js';
 
 const WIDTH = 116;
 /** The longest string literal that C99 promises. */
@@ -15,8 +16,8 @@ export function double(value: number): string {
 export function float(value: number): string {
   const exact = Math.fround(value);
   let digits = 7;
-  while (digits < 9 && Math.fround(Number(exact.toPrecision(digits))) !== exact) digits++;
-  return `${double(Number(exact.toPrecision(digits)))}${when(Number.isFinite(exact), 'f')}`;
+  while (digits < 9 && Math.fround(toDigits(exact, digits)) !== exact) digits++;
+  return `${double(toDigits(exact, digits))}${when(Number.isFinite(exact), 'f')}`;
 }
 
 export const braced = (...items: readonly (string | number)[]): string => `{${items.join(', ')}}`;

@@ -5,6 +5,7 @@ import { mean, square, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { type Layer, layersOf, type Net } from '../core/net.js';
 import { Random } from '../core/random.js';
+import { toDigits } from '../core/wording.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import { Evaluator } from '../model/evaluator.js';
 import { AnyModel, modelOf } from '../model/model.js';
@@ -49,8 +50,6 @@ function madeUpCells({ description, formula }: Spec): Cells {
   return description.columns.map((column, cell) => Float64Array.from(times(MADE_UP_ROWS, () => draw(column, cell))));
 }
 
-const figure = (value: number, digits: number): number => Number(value.toPrecision(digits));
-
 /** How far int8 moves a model's answers and, on rows with targets, its error. */
 export function int8Cost(model: Model, data: Data | undefined): string {
   const { spec, reader, evaluator } = AnyModel.partsOf(model);
@@ -60,7 +59,7 @@ export function int8Cost(model: Model, data: Data | undefined): string {
   if (data && sheet && hasTargets(sheet, spec.description)) {
     const [before, after] = [model, modelOf(small)].map((each) => lossOf(evaluate(each, data)));
     const change = before > 0 ? ` (${after < before ? '' : '+'}${(100 * (after / before - 1)).toFixed(2)}%)` : '';
-    return `int8 takes the ${labels ? 'log-loss' : 'RMSE'} on these rows from ${figure(before, 5)} to ${figure(after, 5)}${change}`;
+    return `int8 takes the ${labels ? 'log-loss' : 'RMSE'} on these rows from ${toDigits(before, 5)} to ${toDigits(after, 5)}${change}`;
   }
   const cells = sheet?.table.rows ? reader.sheet(sheet) : madeUpCells(spec);
   const [before, after] = [evaluator, new Evaluator(small)].map((each) => each.answers(cells));
@@ -68,6 +67,6 @@ export function int8Cost(model: Model, data: Data | undefined): string {
     Math.sqrt(mean(values.map((value, row) => square(value - after[output][row])))),
   );
   const rows = sheet?.table.rows ? 'these rows' : 'made-up rows';
-  const scale = estimate && 'rmse' in estimate ? `, against a held-out RMSE of ${figure(estimate.rmse, 3)}` : '';
-  return `int8 moves ${labels ? 'probabilities' : 'answers'} by ${figure(mean(moves), 2)} RMS on ${rows}${scale}; give data with targets to measure the change in error`;
+  const scale = estimate && 'rmse' in estimate ? `, against a held-out RMSE of ${toDigits(estimate.rmse, 3)}` : '';
+  return `int8 moves ${labels ? 'probabilities' : 'answers'} by ${toDigits(mean(moves), 2)} RMS on ${rows}${scale}; give data with targets to measure the change in error`;
 }

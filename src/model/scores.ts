@@ -4,11 +4,11 @@ import { log } from '../core/predictor.js';
 import type { Description, NumberScores, Scores } from './spec.js';
 
 /** A class that a model rules out, or never saw, counts as this likely. */
-const LEAST_PROBABILITY = 1e-15;
+const RULED_OUT = 1e-15;
 
 /** Each row's log-loss. `classes` holds the index of each row's true class. */
 export function logLosses(classes: Float64Array, probabilities: Cells): Float64Array {
-  return classes.map((label, row) => 0 - log(Math.max(probabilities[label]?.[row] ?? 0, LEAST_PROBABILITY)));
+  return classes.map((label, row) => 0 - log(Math.max(probabilities[label]?.[row] ?? 0, RULED_OUT)));
 }
 
 function numberScores(truth: Float64Array, answers: Float64Array): NumberScores {

@@ -4,7 +4,7 @@ import type { Scores } from '../index.js';
 import { element } from '../report/dom.js';
 import { type Figure, percentTick, tick } from '../report/figures/canvas.js';
 import { drawSizeChart } from '../report/figures/size.js';
-import { amount } from '../report/summary.js';
+import { amount } from '../report/wording.js';
 import type { Ladder } from './ladder.js';
 
 const errorOf = (scores: Scores): number => ('error' in scores ? scores.error : scores.rmse);

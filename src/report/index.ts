@@ -5,8 +5,9 @@ import type { Data } from '../data/sheet.js';
 import type { Explanation } from '../explain/types.js';
 import type { Model } from '../model/types.js';
 import { viewerScript, viewerScriptHash, viewerStyle } from './generated/viewer.js';
-import { listed, summaryOf } from './summary.js';
+import { summaryOf } from './summary.js';
 import { trimmed } from './trim.js';
+import { listed } from './wording.js';
 
 const asText = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 

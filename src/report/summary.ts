@@ -1,26 +1,13 @@
 // The sentences that open a report.
-import { counted, percent, sizeText, toDigits } from '../core/wording.js';
+
+import { counted, percent, sizeText } from '../core/wording.js';
 import type { Explanation } from '../explain/types.js';
 import type { Scores } from '../model/spec.js';
+import { amount, listed } from './wording.js';
 
 const NAMED_COLUMNS = 3;
 /** A column with less than this share of the top one's importance hardly matters. */
 const NEGLIGIBLE = 0.05;
-
-export const listed = (names: readonly unknown[]): string =>
-  new Intl.ListFormat('en-GB').format(names.map((name) => String(name)));
-
-/** Three digits, with thousands parted. */
-export const amount = (value: number): string =>
-  Math.abs(value) >= 1000 && Math.abs(value) < 1e15
-    ? toDigits(value, 3).toLocaleString('en')
-    : String(toDigits(value, 3));
-
-/** What an error or a difference is measured in. */
-export const unitsOf = (targets: readonly string[]): string =>
-  targets.length > 1 ? `, mean of ${targets.length} targets` : ` in ${targets[0]}`;
-
-export const hasGroups = ({ info }: Explanation): boolean => info.columns.some(({ type }) => type === 'group');
 
 function verdictOn(scores: Scores, baseline: Scores | undefined, targets: string[]): string {
   if ('error' in scores) {

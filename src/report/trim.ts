@@ -15,6 +15,7 @@ export const OTHER_CLASSES = -1;
 export interface Shown extends Explanation {
   /** How many columns the figures leave out. */
   hiddenColumns: number;
+  hasGroups: boolean;
 }
 
 function commonClasses(confusion: NonNullable<Accuracy['confusion']>): Accuracy['confusion'] {
@@ -41,10 +42,8 @@ export function trimmed(explanation: Explanation): Shown {
   const { info, columns, accuracy } = explanation;
   const shown = {
     ...explanation,
-    info: {
-      ...info,
-      columns: info.columns.filter(({ type }) => type === 'group').map(({ name, type }) => ({ name, type })),
-    },
+    info: { ...info, columns: [] },
+    hasGroups: info.columns.some(({ type }) => type === 'group'),
     columns: columns.slice(0, MOST_COLUMNS),
     hiddenColumns: Math.max(0, columns.length - MOST_COLUMNS),
     accuracy: accuracy && {

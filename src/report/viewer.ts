@@ -10,8 +10,8 @@ import { clusterFigures } from './figures/clusters.js';
 import { columnFigures } from './figures/columns.js';
 import { groupList, groupMap } from './figures/groups.js';
 import { sizeFigures } from './figures/size.js';
-import { amount } from './summary.js';
 import type { Shown } from './trim.js';
+import { amount } from './wording.js';
 
 const cards = (figures: (Figure | undefined)[]): HTMLElement[] =>
   figures.flatMap((figure) => (figure ? [cardOf(figure).node] : []));

@@ -1,17 +1,13 @@
 // How good the model is on rows that it did not train on.
+
 import * as Plot from '@observablehq/plot';
 import { sum, summarise } from '../../core/arrays.js';
 import { counted, percent } from '../../core/wording.js';
 import type { Accuracy, Point } from '../../explain/types.js';
-import { amount } from '../summary.js';
 import { OTHER_CLASSES, type Shown } from '../trim.js';
-import { type Figure, namedAxis, type Picker, percentTick, plot, widthOf } from './canvas.js';
-
-/** Nothing to pick where there is one output. Of two classes, the second is usually the one of interest. */
-export function outputPickers({ outputs, info: { labels } }: Shown): Picker[] {
-  const first = Number(labels?.length === 2);
-  return outputs.length > 1 ? [{ label: labels ? 'Class' : 'Target', names: outputs, first }] : [];
-}
+import { amount } from '../wording.js';
+import { type Figure, namedAxis, percentTick, plot, widthOf } from './canvas.js';
+import { outputPickers } from './pickers.js';
 
 const isMissed = ({ actual, low = actual, high = actual }: Point): boolean => actual < low || actual > high;
 

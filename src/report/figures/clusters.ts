@@ -3,14 +3,14 @@ import * as Plot from '@observablehq/plot';
 import type { SplitEvent } from '../../cluster/anneal.js';
 import { summarise } from '../../core/arrays.js';
 import type { Clusters } from '../../explain/types.js';
-import { hasGroups } from '../summary.js';
 import type { Shown } from '../trim.js';
 import { byCluster, clusterEntries, type Figure, percentTick, plot } from './canvas.js';
 
 function components(shown: Shown, { members, centres, explained, isInUserUnits }: Clusters): Figure {
   const { labels, targets } = shown.info;
-  const noun = hasGroups(shown) ? 'group' : 'net';
-  const unit = !isInUserUnits ? 'standard deviations' : labels ? 'probability' : `units of ${targets[0]}`;
+  const noun = shown.hasGroups ? 'group' : 'net';
+  const userUnit = labels ? 'probability' : `units of ${targets[0]}`;
+  const unit = isInUserUnits ? userUnit : 'standard deviations';
   const axis = (name: string, index: number): Plot.ScaleOptions => ({
     label: `${name} component, ${Math.round(100 * explained[index])}% of the variance`,
     inset: 14,
@@ -86,20 +86,18 @@ function branchesOf(path: readonly SplitEvent[]): Branch[] {
   return all;
 }
 
+/** For a log axis that spans so many powers of ten. */
+function ticksOver(decades: number): number[] {
+  if (decades < 0.3) return [1, 0.9, 0.8, 0.7, 0.6];
+  if (decades < 1) return [1, 0.6, 0.4, 0.2];
+  return decades < 2.5 ? [1, 0.3, 0.1, 0.03, 0.01] : [1, 1e-2, 1e-4, 1e-6];
+}
+
 function tree({ path }: Clusters): Figure {
   const branches = branchesOf(path);
-  const [forks, leaves] = [true, false].map((isFork) =>
-    branches.filter(({ children }) => children.length > 0 === isFork),
-  );
-  const decades = Math.log10(OVERHANG / leaves[0].to);
-  const ticks =
-    decades < 0.3
-      ? [1, 0.9, 0.8, 0.7, 0.6]
-      : decades < 1
-        ? [1, 0.6, 0.4, 0.2]
-        : decades < 2.5
-          ? [1, 0.3, 0.1, 0.03, 0.01]
-          : [1, 1e-2, 1e-4, 1e-6];
+  const forks = branches.filter(({ children }) => children.length > 0);
+  const leaves = branches.filter(({ children }) => children.length === 0);
+  const ticks = ticksOver(Math.log10(OVERHANG / leaves[0].to));
   return {
     id: 'splits',
     title: 'How the clusters split',

@@ -1,17 +1,17 @@
 // What each column does to the prediction.
-import * as Plot from '@observablehq/plot';
-import { summarise, times } from '../../core/arrays.js';
-import { percent } from '../../core/wording.js';
-import type { ColumnEffect, Profile } from '../../explain/types.js';
-import { amount, hasGroups, unitsOf } from '../summary.js';
-import type { Shown } from '../trim.js';
-import { outputPickers } from './accuracy.js';
-import { byCluster, type Canvas, type Figure, fitted, namedAxis, percentTick, plot, tick, widthOf } from './canvas.js';
 
-const DAY = 86_400_000;
+import * as Plot from '@observablehq/plot';
+import { times } from '../../core/arrays.js';
+import { percent } from '../../core/wording.js';
+import type { ColumnEffect } from '../../explain/types.js';
+import type { Shown } from '../trim.js';
+import { amount, unitsOf } from '../wording.js';
+import { byCluster, type Figure, fitted, namedAxis, percentTick, plot, tick } from './canvas.js';
+import { outputPickers } from './pickers.js';
+import { profiles } from './profiles.js';
+
 const MOST_CLUSTERS = 10;
-const NARROWEST_PANEL = 280;
-const PANEL_GAP = 16;
+const SLOPE_UNITS = { number: ' a unit', date: ' a day', category: '' };
 
 const rowHeight = ({ columns }: Shown): number => (columns.length > 20 ? 20 : columns.length > 10 ? 28 : 34);
 
@@ -58,11 +58,8 @@ function hinton(shown: Shown): Figure {
   const { columns, clusters } = shown;
   const count = Math.min(MOST_CLUSTERS, clusters?.centres.length ?? 0);
   const cut = count < (clusters?.centres.length ?? 0) ? ` Only the first ${count} clusters are shown.` : '';
-  const whose = !clusters
-    ? ''
-    : hasGroups(shown)
-      ? ', over the rows of each cluster’s groups'
-      : ', for each cluster’s centre';
+  const eachCluster = shown.hasGroups ? ', over the rows of each cluster’s groups' : ', for each cluster’s centre';
+  const whose = clusters ? eachCluster : '';
   return {
     id: 'sensitivity',
     title: clusters ? 'Each cluster’s sensitivity' : 'Sensitivity',
@@ -76,7 +73,7 @@ function hinton(shown: Shown): Figure {
           x,
           y: row,
           effect: effects[output],
-          title: `${contrastName(column)}: ${amount(slopes[output])}${column.contrast ? '' : column.type === 'date' ? ' a day' : ' a unit'}`,
+          title: `${contrastName(column)}: ${amount(slopes[output])}${SLOPE_UNITS[column.type]}`,
         })),
       );
       const side = Math.min(rowHeight(shown), (canvas.width - y.margin - 4) / (count + 1)) - 4;
@@ -122,118 +119,6 @@ function hinton(shown: Shown): Figure {
         { text: `raises ${fitted(shown.outputs[output], 150)}`, colour: blue },
         { text: 'lowers it', colour: orange, isHollow: true },
       ]);
-    },
-  };
-}
-
-interface Step {
-  x: number;
-  y: number;
-  y1: number;
-  y2: number;
-}
-
-function stepsOf(
-  { type }: ColumnEffect,
-  { values, answers, spreads }: Profile,
-  output: number,
-  isShare: boolean,
-): Step[] {
-  const held = (value: number): number => (isShare ? Math.min(1, Math.max(0, value)) : value);
-  return values.map((value, index) => {
-    const [y, spread] = [answers[output][index], spreads?.[output][index] ?? 0];
-    const x = type === 'category' ? index : Number(value) * (type === 'date' ? DAY : 1);
-    return { x, y, y1: held(y - spread), y2: held(y + spread) };
-  });
-}
-
-function panel(
-  canvas: Canvas,
-  { name, type, profile }: ColumnEffect,
-  steps: Step[],
-  y: Plot.ScaleOptions,
-): SVGSVGElement {
-  const [colour] = canvas.colours;
-  const [line, band] = [
-    { x: 'x', y: 'y' },
-    { x: 'x', y1: 'y1', y2: 'y2' },
-  ];
-  if (type !== 'category') {
-    return plot(canvas, {
-      height: 230,
-      x: { label: name, ticks: 4, ...(type === 'date' && { type: 'utc', tickFormat: undefined }) },
-      y,
-      marginBottom: type === 'date' ? 54 : 42,
-      marks: [
-        Plot.areaY(steps, { ...band, fill: colour, fillOpacity: 0.2 }),
-        Plot.line(steps, { ...line, stroke: colour, strokeWidth: 2, marker: steps.length < 10 }),
-      ],
-    });
-  }
-  const levels = profile?.values ?? [];
-  const side = (canvas.width - 66) / levels.length;
-  const isTurned = levels.length > 3 && levels.some((level) => widthOf(String(level)) > side - 6);
-  const { scale, margin } = namedAxis(levels, isTurned ? 64 : side - 6);
-  return plot(canvas, {
-    height: 230,
-    marginBottom: isTurned ? margin + 18 : 42,
-    x: { ...scale, label: name, tickRotate: isTurned ? -90 : 0 },
-    y,
-    marks: [
-      Plot.ruleX(steps, { ...band, stroke: colour, strokeOpacity: 0.2, strokeWidth: 14 }),
-      Plot.dot(steps, { ...line, fill: colour, r: 4 }),
-    ],
-  });
-}
-
-/** Panels of one size, as one picture. */
-function tiled(panels: SVGSVGElement[], across: number): SVGSVGElement {
-  const [width, height] = [panels[0].width.baseVal.value, panels[0].height.baseVal.value + PANEL_GAP];
-  const sheet = panels[0].cloneNode() as SVGSVGElement;
-  const size = { width: width * across, height: height * Math.ceil(panels.length / across) - PANEL_GAP };
-  for (const [name, value] of Object.entries({ ...size, viewBox: `0 0 ${size.width} ${size.height}` }))
-    sheet.setAttribute(name, String(value));
-  panels.forEach((one, index) => {
-    one.setAttribute('x', String(width * (index % across)));
-    one.setAttribute('y', String(height * Math.floor(index / across)));
-  });
-  sheet.append(...panels);
-  return sheet;
-}
-
-function profiles(shown: Shown): Figure | undefined {
-  const top = shown.columns.flatMap((column) =>
-    column.profile?.values.length ? [{ column, profile: column.profile }] : [],
-  );
-  if (top.length === 0) return undefined;
-  const isShare = !!shown.info.labels;
-  const band = top[0].profile.spreads
-    ? ' The band is the nets’ spread, one standard deviation each way: where it is wide, they disagree.'
-    : '';
-  return {
-    id: 'profiles',
-    title: 'How the prediction moves with the top columns',
-    caption: `The mean prediction when one column is set to each value and the others stay as they are.${band}`,
-    isWide: true,
-    pickers: outputPickers(shown),
-    draw(canvas, [output = 0]) {
-      const room = Math.max(1, Math.min(3, Math.floor(canvas.width / NARROWEST_PANEL)));
-      const across = Math.ceil(top.length / Math.ceil(top.length / room));
-      const steps = top.map(({ column, profile }) => stepsOf(column, profile, output, isShare));
-      const { low, high } = summarise(steps.flat().flatMap(({ y1, y2 }) => [y1, y2]));
-      const y = {
-        label: `${isShare ? 'probability of ' : ''}${shown.outputs[output]}`,
-        domain: [low, high],
-        tickFormat: isShare ? percentTick : tick,
-        ticks: 4,
-        nice: 4,
-        grid: true,
-      };
-      const small = { ...canvas, width: Math.floor(canvas.width / across) };
-      return tiled(
-        top.map(({ column }, index) => panel(small, column, steps[index], y)),
-        across,
-      );
     },
   };
 }

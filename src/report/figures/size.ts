@@ -4,8 +4,8 @@ import { sum } from '../../core/arrays.js';
 import { counted, sizeText } from '../../core/wording.js';
 import type { Closeness, Curve } from '../../explain/types.js';
 import type { Growth } from '../../model/spec.js';
-import { unitsOf } from '../summary.js';
 import type { Shown } from '../trim.js';
+import { unitsOf } from '../wording.js';
 import { type Canvas, type Figure, percentTick, plot, tick, widthOf } from './canvas.js';
 
 export interface SizeChart {
