@@ -15,6 +15,7 @@ import { hasTargets, readTruth } from '../table/targets.js';
 import { checkAssignment } from './cluster.js';
 import { checkOptions } from './option-kinds.js';
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.js';
+import { withStandInRows } from './stand-in-rows.js';
 
 function checkCombination({ description, formula }: Spec, options: CompressOptions): void {
   const { method, retrain = 'joint', nets = 1, hidden } = options;
@@ -65,6 +66,8 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
     const shrink = hasGroups ? compressGroups : compressEnsemble;
     const cells: Float64Array[] = [];
     for (const read of reader.steps(sheet)) cells.push(await run.step(read));
-    return modelOf(await shrink(standardised(spec, cells), cells, truth, options, random, run)) as M;
+    const isFilledOut = !hasGroups && !truth && options.probes !== 0;
+    const shown = isFilledOut ? await run.step(() => withStandInRows(spec, cells, random)) : cells;
+    return modelOf(await shrink(standardised(spec, cells), shown, truth, options, random, run)) as M;
   });
 }

@@ -14,6 +14,7 @@ import { type Run, withRun } from '../run/run.js';
 import { type Dataset, readDataset } from '../table/dataset.js';
 import { checkOptions } from './option-kinds.js';
 import { DEFAULT_SEED, TRAIN_OPTIONS, type TrainOptions } from './options.js';
+import { widenedForUnseenGroups } from './unseen-groups.js';
 
 const DEFAULT_METHOD = 'bagging';
 
@@ -39,7 +40,8 @@ export async function trainOn(dataset: Dataset, options: TrainOptions, run: Run)
   const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
   const ensemble = await recipe(problem, options, new Random(seed), run.part(0.03, 0.98, 'training'));
   const spec = await assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
-  return withOrigin(spec, dataset, ensemble.splits, seed, options.resample);
+  const widened = await run.step(() => widenedForUnseenGroups(spec, dataset.cells, dataset.truth));
+  return withOrigin(widened, dataset, ensemble.splits, seed, options.resample);
 }
 
 /**

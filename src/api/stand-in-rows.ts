@@ -1,0 +1,31 @@
+// New nets learn only where they are shown rows, so a small or one-sided table is filled out from what the model knows.
+import { clamp } from '../core/arrays.js';
+import type { Cells, Field } from '../core/encoder.js';
+import type { Random } from '../core/random.js';
+import type { ColumnInfo, Spec } from '../model/spec.js';
+
+const FEWEST_ROWS = 500;
+
+/** Any level, or a number from one of the column's bins, which held equal shares of the training rows. */
+function drawCell({ levels, hasRare, range }: ColumnInfo, field: Field | undefined, random: Random): number {
+  if (levels) return random.below(levels.length + Number(!!hasRare));
+  const bins = field?.inputs.filter(([operation]) => operation !== 'squash');
+  if (!range || !field || !bins?.length) return 0;
+  const [operation, offset, slope, ...ends] = bins[random.below(bins.length)];
+  const [low, high] = ends.map((end) => clamp(field.origin + (offset + end / slope) / field.scale, ...range));
+  return operation === 'missing' ? Number.NaN : low + (high - low) * random.uniform();
+}
+
+/** `cells`, and if they are fewer than the rows that the model was scored on, made-up rows for some of the rest. */
+export function withStandInRows({ description, formula }: Spec, cells: Cells, random: Random): Cells {
+  const rows = cells[0].length;
+  const count = Math.min((description.estimate?.rows ?? 0) - rows, Math.max(FEWEST_ROWS, rows >> 1));
+  if (count <= 0) return cells;
+  return cells.map((values, cell) => {
+    const field = formula.encoder.find((other) => other.cell === cell);
+    const all = new Float64Array(rows + count);
+    all.set(values);
+    for (let row = rows; row < all.length; row++) all[row] = drawCell(description.columns[cell], field, random);
+    return all;
+  });
+}
