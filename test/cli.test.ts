@@ -1,8 +1,9 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { closeSync, existsSync, openSync, readdirSync } from 'node:fs';
 import { evaluate, load, parseCsv, train } from 'nonet';
 import Papa from 'papaparse';
 import { beforeAll, describe, expect, it } from 'vitest';
-import { workspace } from './support/cli.js';
+import { CLI, workspace } from './support/cli.js';
 import { generator, houses, shops, times, toCsv } from './support/tables.js';
 
 const { nonet, write, read, path, folder } = workspace();
@@ -70,6 +71,38 @@ it('writes labels that a spreadsheet would run as text', () => {
   expect(Number(answers[0]['probability_@risk'])).toBeGreaterThan(0.5);
 });
 
+describe('answers stay beside their rows', () => {
+  const answersTo = (line, text) => nonet(line, text).stdout.split('\n').slice(1, -1);
+
+  it.each(['\n', '\r\n', '\r'])('past empty rows and cells of several lines, in lines that end in %j', (newline) => {
+    const { uniform, pick } = generator();
+    const file = times(12_000, (id) =>
+      id < 11_999 && uniform() < 0.2 ? {} : { id, note: pick(['', 'a\n\n;;;;;;\n', '"\n"']), ...rows[id % 120] },
+    );
+    const columns = ['id', ...Object.keys(rows[0]), 'note'];
+    const cells = [columns, ...[...file, {}].map((row) => columns.map((name) => row[name]))];
+    const model = load(read('houses.nonet'));
+    expect(answersTo('predict houses.nonet - --keep id', toCsv(cells, { newline, delimiter: ';' }))).toEqual(
+      file.map((row) => ('id' in row ? `${row.id},${model.predict(row)}` : ',')),
+    );
+  });
+
+  it('past blank lines, which are rows only in a single column', () => {
+    nonet('train houses.csv --target price --ignore rooms,city,age --nets 1 -o area.nonet');
+    const [small, large] = answersTo('predict area.nonet -', 'area\n50\n150\n');
+    expect(answersTo('predict area.nonet -', 'area\n\n50\n""\n\n150\n\n')).toEqual(['""', small, '""', '""', large]);
+    expect(answersTo('predict area.nonet -', 'id,area\n\n1,50\n\n2,150\n')).toEqual([small, large]);
+  });
+});
+
+it("names a column's unseen levels in one line, however long the file", () => {
+  const fresh = times(12_000, (row) => ({ ...rows[0], city: row % 1000 ? 'York' : `T${row / 1000}` }));
+  const named = times(10, (town) => `"T${town}"`).join(', ');
+  expect(nonet('predict houses.nonet -', toCsv(fresh)).stderr).toBe(
+    `Column "city" has ${named} and others, which training never saw.\n`,
+  );
+});
+
 describe('files as people save them', () => {
   const { uniform } = generator();
   const clean = times(60, (row) => ({
@@ -98,6 +131,11 @@ describe('files as people save them', () => {
     write('clean.csv', csv(iso, String));
     expected = answersFor('clean.csv');
     expect(expected[0].split('\n')).toHaveLength(62);
+  });
+
+  it('are not said to be forecast, where they have dates', () => {
+    expect(nonet('inspect clean.csv.nonet').stdout).toMatch(/held out by day.*For the error of a forecast/s);
+    expect(trained.stdout).not.toMatch(/forecast/);
   });
 
   it.each([
@@ -163,6 +201,24 @@ describe('a mistake gets one line, a status, and leaves the output alone', () =>
     );
     expect(existsSync(path('absent'))).toBe(false);
   });
+
+  it('also when the output is the file on standard input', () => {
+    const [before, input] = [read('houses.csv'), openSync(path('houses.csv'), 'r')];
+    const words = [CLI, 'predict', 'houses.nonet', '-', '--out', 'houses.csv'];
+    const { status } = spawnSync(process.execPath, words, { cwd: folder, stdio: [input] });
+    closeSync(input);
+    expect([status, read('houses.csv')]).toEqual([2, before]);
+  });
+
+  it.each([
+    ['report houses.nonet houses.csv', 'cut.nonet'],
+    ['report houses.nonet houses.csv', 'ragged.csv'],
+    ['export houses.nonet --format c', 'ragged.csv'],
+    ['predict houses.nonet houses.csv', 'cut.nonet'],
+  ])('also when %s would replace %s', (line, name) => {
+    const before = read(name);
+    expect([nonet(`${line} --out ${name}`).status, read(name)]).toEqual([2, before]);
+  });
 });
 
 it.each([
@@ -189,4 +245,6 @@ it('lists and places groups', () => {
   expect(nonet('place kinds.nonet - -o more.nonet', toCsv(all.slice(180, 185))).stdout).toMatch(/Placed 1 new group\./);
   const clusters = parsed(nonet('groups more.nonet')).map(({ cluster }) => cluster);
   expect([new Set(clusters).size, clusters.slice(3)]).toEqual([3, clusters.slice(0, 4)]);
+  expect(nonet('groups more.nonet --json --out groups.json').stdout).toBe('');
+  expect(JSON.parse(String(read('groups.json'))).map(({ cluster }) => String(cluster))).toEqual(clusters);
 });

@@ -1,12 +1,17 @@
-// The kinds of option value. Each knows how to check a value, and how to read one from a command line.
+// The kinds of option value, and how each is checked.
 import { NonetError, quote } from '../core/error.js';
+
+/** How a value is typed on a command line. */
+export type FlagKind =
+  'count' | 'number' | 'choice' | 'choices' | 'name' | 'character' | 'column' | 'columns' | 'widths';
 
 export interface Option {
   /** Completes "must be ...". */
   expects: string;
   accepts(value: unknown): boolean;
   /** Absent if the option is a switch, or cannot be typed. */
-  flag?: { placeholder: string; parse(text: string): unknown; choices?: readonly unknown[] };
+  flag?: FlagKind;
+  choices?: readonly unknown[];
   /** Whether `false` is a value, given as --no-name. */
   isNegatable?: boolean;
 }
@@ -16,8 +21,6 @@ export type OptionTable<T> = { readonly [Name in keyof Required<T>]: Option };
 /** A call that can be marked pure, so that bundlers drop a table which an app does not use. */
 export const droppable = <T>(make: () => T): T => make();
 
-const toNumber = (text: string): number | string =>
-  text.trim() === '' || Number.isNaN(Number(text)) ? text : Number(text);
 const isName = (value: unknown): boolean => typeof value === 'string' && value !== '';
 const isWhole = (value: unknown, least: number, most: number): boolean =>
   Number.isInteger(value) && (value as number) >= least && (value as number) <= most;
@@ -27,45 +30,43 @@ export function whole(least: number, most: number): Option {
   return {
     expects,
     accepts: (value) => isWhole(value, least, most),
-    flag: { placeholder: 'count', parse: toNumber },
+    flag: 'count',
   };
 }
 
 export function real(expects: string, test: (value: number) => boolean): Option {
   const accepts = (value: unknown): boolean => Number.isFinite(value) && test(value as number);
-  return { expects, accepts, flag: { placeholder: 'number', parse: toNumber } };
+  return { expects, accepts, flag: 'number' };
 }
 
 export function oneOf(values: readonly (string | boolean)[]): Option {
-  const parse = (text: string): unknown => values.find((value) => String(value) === text) ?? text;
   return {
     expects: `one of ${values.map((value) => JSON.stringify(value)).join(', ')}`,
     accepts: (value) => values.includes(value as string),
-    flag: { placeholder: 'choice', parse, choices: values },
+    flag: 'choice',
+    choices: values,
   };
 }
 
-/** On a command line, the choices are parted by commas. */
 export function someOf(values: readonly string[]): Option {
   const one = oneOf(values);
   return {
     expects: `a list whose entries are each ${one.expects}`,
     accepts: (value) => Array.isArray(value) && value.length > 0 && [...value].every(one.accepts),
-    flag: { placeholder: 'choices', parse: (text) => text.split(','), choices: values },
+    flag: 'choices',
+    choices: values,
   };
 }
 
 export function columnName(): Option {
-  return { expects: "a column's name", accepts: isName, flag: { placeholder: 'column', parse: String } };
+  return { expects: "a column's name", accepts: isName, flag: 'column' };
 }
 
-/** On a command line, names are parted by commas; a comma inside a name is written \\, */
 export function columnNames(): Option {
-  const parse = (text: string): string[] => text.split(/(?<!\\),/).map((name) => name.replaceAll('\\,', ',').trim());
   return {
     expects: "a column's name, or a list of them",
     accepts: (value) => [value].flat().every(isName),
-    flag: { placeholder: 'columns', parse },
+    flag: 'columns',
   };
 }
 
@@ -74,7 +75,7 @@ export function widths(): Option {
     expects: 'a list of up to 16 layer widths from 1 to 10000, such as [32, 16]',
     accepts: (value) =>
       Array.isArray(value) && value.length <= 16 && [...value].every((width) => isWhole(width, 1, 10_000)),
-    flag: { placeholder: 'widths', parse: (text) => (text === '' ? [] : text.split(',').map(toNumber)) },
+    flag: 'widths',
   };
 }
 

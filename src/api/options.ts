@@ -69,7 +69,7 @@ export const CSV_OPTIONS: OptionTable<CsvOptions> = /* @__PURE__ */ droppable(()
   separator: {
     expects: 'one character that is not a quote or a line end',
     accepts: (value) => typeof value === 'string' && /^[^"\r\n]$/.test(value),
-    flag: { placeholder: 'character', parse: (text) => (text === 'tab' || text === '\\t' ? '\t' : text) },
+    flag: 'character',
   },
   decimal: oneOf(['.', ',']),
   dateOrder: oneOf(['dmy', 'mdy']),

@@ -1,24 +1,85 @@
+import type { Cells } from '../core/encoder.js';
 import { quote } from '../core/error.js';
+import { toDigits } from '../core/wording.js';
 import { textOf } from '../data/cells.js';
+import { DAY } from '../data/plain.js';
 import { type Data, openSheet } from '../data/sheet.js';
-import { cellsAsGiven } from '../data/table.js';
+import { type Column, cellsAsGiven } from '../data/table.js';
 import { AnyModel } from '../model/model.js';
-import type { ColumnInfo } from '../model/spec.js';
+import type { ColumnInfo, Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 
-export const MOST_NAMED_VALUES = 10;
+const MOST_NAMED_LEVELS = 10;
 
 export interface RowNotice {
   column: string;
   message: string;
 }
 
+interface Surprises {
+  hasGaps: boolean;
+  isOutside: boolean;
+  /** As they were spelt; one more than are named shows that there are others. */
+  levels: Set<string>;
+}
+
+export const dayText = (day: number): string => new Date(day * DAY).toISOString().slice(0, 10);
+
 export function rangeText({ type, range = [0, 0] }: ColumnInfo): string {
-  const show = (value: number): string =>
-    type === 'date'
-      ? new Date(value * 86_400_000).toISOString().slice(0, 10)
-      : String(Number(value.toPrecision(Number.isInteger(value) ? 15 : 6)));
-  return range.map(show).join(' to ');
+  return range
+    .map((end) => (type === 'date' ? dayText(end) : toDigits(end, Number.isInteger(end) ? 15 : 6)))
+    .join(' to ');
+}
+
+function phrasesFor(info: ColumnInfo, { hasGaps, isOutside, levels }: Surprises): string[] {
+  const phrases: string[] = [];
+  if (hasGaps) phrases.push('gaps, which training never saw');
+  if (isOutside) phrases.push(`values outside its training range, ${rangeText(info)}`);
+  if (levels.size > 0) {
+    const named = [...levels].slice(0, MOST_NAMED_LEVELS).map(quote).join(', ');
+    const others = levels.size > MOST_NAMED_LEVELS ? ' and others' : '';
+    phrases.push(`${named}${others}, which training ${info.hasRare ? 'saw rarely or never' : 'never saw'}`);
+  }
+  return phrases;
+}
+
+/** Gathers what is unlike the training rows, from any number of batches. */
+export class Reviewer {
+  readonly #columns: readonly ColumnInfo[];
+  readonly #cellsWithGaps: Set<number>;
+  readonly #surprises: Surprises[];
+
+  constructor({ description: { columns }, formula: { encoder } }: Spec) {
+    const marksGaps = encoder.filter(({ inputs }) => inputs.some(([operation]) => operation === 'missing'));
+    this.#columns = columns;
+    this.#cellsWithGaps = new Set(marksGaps.map(({ cell }) => cell));
+    this.#surprises = columns.map(() => ({ hasGaps: false, isOutside: false, levels: new Set() }));
+  }
+
+  /** `cells` were read from `sources`. */
+  add(sources: readonly (Column | undefined)[], cells: Cells): void {
+    this.#columns.forEach(({ range, levels }, cell) => {
+      const [found, source, values] = [this.#surprises[cell], sources[cell], cells[cell]];
+      found.hasGaps ||= !this.#cellsWithGaps.has(cell) && values.includes(Number.NaN);
+      if (range) found.isOutside ||= values.some((value) => value < range[0] || value > range[1]);
+      if (!levels || !source) return;
+      let given: ReturnType<typeof cellsAsGiven> | undefined;
+      for (let row = 0; row < values.length && found.levels.size <= MOST_NAMED_LEVELS; row++) {
+        if (!(values[row] < 0 || values[row] >= levels.length)) continue;
+        given ??= cellsAsGiven(source);
+        found.levels.add(textOf(given[row]));
+      }
+    });
+  }
+
+  notices(): RowNotice[] {
+    return this.#columns.flatMap((info, cell) =>
+      phrasesFor(info, this.#surprises[cell]).map((phrase) => ({
+        column: info.name,
+        message: `Column ${quote(info.name)} has ${phrase}.`,
+      })),
+    );
+  }
 }
 
 /**
@@ -28,34 +89,7 @@ export function rangeText({ type, range = [0, 0] }: ColumnInfo): string {
 export function review(model: Model, data: Data): RowNotice[] {
   const { spec, reader } = AnyModel.partsOf(model);
   const sheet = openSheet(data);
-  const [sources, cells] = [reader.sources(sheet), reader.sheet(sheet)];
-  const hadGaps = (cell: number): boolean =>
-    spec.formula.encoder.some(
-      (field) => field.cell === cell && field.inputs.some(([operation]) => operation === 'missing'),
-    );
-  const gaps = spec.description.columns.flatMap(({ name }, index) =>
-    !hadGaps(index) && cells[index].includes(Number.NaN)
-      ? [{ column: name, message: `Column ${quote(name)} has gaps, which training never saw.` }]
-      : [],
-  );
-  const strangers = spec.description.columns.flatMap((info, index) => {
-    const { name, range, levels, hasRare } = info;
-    const notice = (text: string): RowNotice => ({ column: name, message: `Column ${quote(name)} has ${text}.` });
-    const source = sources[index];
-    if (range) {
-      const isOutside = cells[index].some((value) => value < range[0] || value > range[1]);
-      return isOutside ? [notice(`values outside its training range, ${rangeText(info)}`)] : [];
-    }
-    const isUnseen = (level: number): boolean => level < 0 || level >= (levels?.length ?? 0);
-    if (!source || !cells[index].some(isUnseen)) return [];
-    const given = cellsAsGiven(source);
-    const unseen = new Set<string>();
-    cells[index].forEach((level, row) => {
-      if (isUnseen(level) && unseen.size < MOST_NAMED_VALUES) unseen.add(textOf(given[row]));
-    });
-    return [...unseen].map((value) =>
-      notice(`${quote(value)}, which training ${hasRare ? 'saw rarely or never' : 'never saw'}`),
-    );
-  });
-  return [...gaps, ...strangers];
+  const reviewer = new Reviewer(spec);
+  reviewer.add(reader.sources(sheet), reader.sheet(sheet));
+  return reviewer.notices();
 }

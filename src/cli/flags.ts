@@ -1,12 +1,28 @@
 // Turns the library's option tables into flags, and flags back into options.
 import { type Command, Option as Flag } from 'commander';
-import type { Option } from '../api/option-kinds.js';
+import type { FlagKind, Option } from '../api/option-kinds.js';
 import { NonetError, quote } from '../core/error.js';
 
 export type Flags = Record<string, unknown>;
 type Table = Readonly<Record<string, Option>>;
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+const toNumber = (text: string): number | string =>
+  text.trim() === '' || Number.isNaN(Number(text)) ? text : Number(text);
+
+/** Text that is not of its kind stays text, for the option to refuse. */
+const PARSERS: Record<FlagKind, (text: string, choices?: readonly unknown[]) => unknown> = {
+  count: toNumber,
+  number: toNumber,
+  choice: (text, choices) => choices?.find((choice) => String(choice) === text) ?? text,
+  choices: (text) => text.split(','),
+  name: String,
+  character: (text) => (text === 'tab' || text === '\\t' ? '\t' : text),
+  column: String,
+  columns: (text) => text.split(/(?<!\\),/).map((name) => name.replaceAll('\\,', ',').trim()),
+  widths: (text) => (text === '' ? [] : text.split(',').map(toNumber)),
+};
 
 /** A line for each option that can be typed. */
 export type Help<T> = Record<
@@ -15,16 +31,16 @@ export type Help<T> = Record<
 >;
 
 export function addFlags<T extends Table>(command: Command, table: T, helps: Help<T>): Command {
-  for (const [name, { expects, accepts, flag, isNegatable }] of Object.entries(table)) {
-    const help = helps[name as keyof Help<T>] + (flag?.choices ? `: ${flag.choices.join(' | ')}` : '');
+  for (const [name, { expects, accepts, flag, choices, isNegatable }] of Object.entries(table)) {
+    const help = helps[name as keyof Help<T>] + (choices ? `: ${choices.join(' | ')}` : '');
     if (flag) {
       const parse = (text: string, earlier: unknown): unknown => {
-        const value = flag.parse(text);
+        const value = PARSERS[flag](text, choices);
         if (!accepts(value))
           throw new NonetError('bad-option', `--${kebab(name)} must be ${expects}, not ${quote(text)}`);
-        return flag.placeholder === 'columns' ? [earlier ?? [], value].flat() : value;
+        return flag === 'columns' ? [earlier ?? [], value].flat() : value;
       };
-      command.addOption(new Flag(`--${kebab(name)} <${flag.placeholder}>`, help).argParser(parse));
+      command.addOption(new Flag(`--${kebab(name)} <${flag}>`, help).argParser(parse));
     } else if (isNegatable) command.option(`--${kebab(name)}`, help);
     if (isNegatable) command.option(`--no-${kebab(name)}`, 'turn that off');
   }

@@ -25,9 +25,9 @@ export function fileError(verb: string, path: string, error: unknown): unknown {
 
 /** Says which file an error is about. */
 function inFile(path: string, error: unknown): unknown {
-  const isNamed =
+  const needsNoName =
     !(error instanceof NonetError) || error.code === 'file' || error.code === 'bad-option' || path === '-';
-  return isNamed ? error : new NonetError(error.code, `${path}: ${error.message}`, { cause: error });
+  return needsNoName ? error : new NonetError(error.code, `${path}: ${error.message}`, { cause: error });
 }
 
 async function* bytesOf(path: string): AsyncGenerator<Buffer> {
@@ -85,9 +85,14 @@ export async function readTable(
   }
 }
 
-export async function* readBatches(path: string, flags: Flags): AsyncGenerator<Table> {
+/** The table that a flag names, if the flag was given. */
+export async function readFlaggedTable(name: string, flags: Flags): Promise<Table | undefined> {
+  return flags[name] === undefined ? undefined : readTable(String(flags[name]), flags);
+}
+
+export async function* readBatches(path: string, flags: Flags, text: AsyncIterable<string>): AsyncGenerator<Table> {
   try {
-    yield* readCsvBatches(textOf(path, flags), optionsFrom<CsvOptions>(CSV_OPTIONS, flags));
+    yield* readCsvBatches(text, optionsFrom<CsvOptions>(CSV_OPTIONS, flags));
   } catch (error) {
     throw inFile(path, error);
   }

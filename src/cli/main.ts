@@ -10,13 +10,14 @@ import { addExport } from './commands/export.js';
 import { addGroups } from './commands/groups.js';
 import { addImport } from './commands/import.js';
 import { addInspect } from './commands/inspect.js';
+import { addPlace } from './commands/place.js';
 import { addPlayground } from './commands/playground.js';
 import { addPredict } from './commands/predict.js';
 import { addReport } from './commands/report.js';
 import { addTrain } from './commands/train.js';
 import { addWorker } from './commands/worker.js';
 import { interrupted, listenForInterrupts } from './interrupt.js';
-import { notify } from './output.js';
+import { notify } from './terminal.js';
 
 const COMMANDS = [
   addTrain,
@@ -27,6 +28,7 @@ const COMMANDS = [
   addInspect,
   addCluster,
   addGroups,
+  addPlace,
   addReport,
   addPlayground,
   addWorker,

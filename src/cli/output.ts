@@ -1,12 +1,10 @@
 // Writing results. A file appears whole or not at all, and a path of "-" is standard output.
 import { randomUUID } from 'node:crypto';
-import { accessSync, constants, createWriteStream, existsSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, createWriteStream, existsSync, fstatSync, realpathSync, statSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { dirname, join, parse } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import Papa from 'papaparse';
-import { NonetError, withoutPasswords } from '../core/error.js';
-import type { Cell } from '../data/table.js';
+import { NonetError } from '../core/error.js';
 import { fileError } from './input.js';
 import { interrupted } from './interrupt.js';
 
@@ -20,21 +18,29 @@ export function unusedName(input: string, suffix: string): string {
   return name;
 }
 
-/** Fails now, and not after the work, if `path` cannot be written or is one of the `inputs`. */
-export function checkOutput(path: string, inputs: readonly unknown[]): void {
+/** What users can least afford to lose to a slip of the hand. */
+const ENDINGS = { 'a table': /\.([ct]sv|xlsx?)$/i, 'a model': /\.nonet$/i };
+type Contents = keyof typeof ENDINGS | 'a report' | 'an export';
+
+/** Fails now, and not after the work, if `path` cannot be written, is one of the `inputs`, or is named as something else. */
+export function checkOutput(path: string, contents: Contents, inputs: readonly unknown[]): void {
   if (path === '-') return;
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw new NonetError('file', `cannot write ${path}: it is a folder`);
     accessSync(existing ? path : dirname(path), constants.W_OK);
     const isSame = (input: unknown): boolean => {
-      const other = typeof input === 'string' ? statSync(input, { throwIfNoEntry: false }) : undefined;
-      return !!other && other.ino === existing?.ino && other.dev === existing.dev;
+      if (typeof input !== 'string' || !existing?.isFile()) return false;
+      const other = input === '-' ? fstatSync(0) : statSync(input, { throwIfNoEntry: false });
+      return other?.ino === existing.ino && other.dev === existing.dev;
     };
     if (inputs.some(isSame)) throw new NonetError('bad-option', `--out would overwrite the input ${path}`);
   } catch (error) {
     throw fileError('write', path, error);
   }
+  const [named = contents] = Object.entries(ENDINGS).find(([, ending]) => ending.test(path)) ?? [];
+  if (named !== contents)
+    throw new NonetError('bad-option', `--out names ${named}, ${path}, but ${contents} is to be saved`);
 }
 
 export async function writeOutput(path: string, chunks: Chunks): Promise<void> {
@@ -54,24 +60,4 @@ export async function writeOutput(path: string, chunks: Chunks): Promise<void> {
     await rm(temporary, { force: true });
     throw fileError('write', path, error);
   }
-}
-
-/** What a spreadsheet would run as a formula. A signed number is not one. */
-const FORMULA = /^(?![-+][\d.,]+(e[-+]?\d+)?%?$)[=+\-@\t\r]/i;
-
-export function csvLines(rows: Cell[][]): string {
-  return rows.length > 0 ? `${Papa.unparse(rows, { newline: '\n', escapeFormulae: FORMULA })}\n` : '';
-}
-
-/** Users' text on a terminal: one line, and no control codes. */
-export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (code) => `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`);
-}
-
-export function notify(message: string): void {
-  process.stderr.write(`${printable(withoutPasswords(message))}\n`);
-}
-
-export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 }

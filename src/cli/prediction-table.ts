@@ -1,8 +1,9 @@
 // The columns that `nonet predict` writes for one batch of rows.
 import { argmax, times } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
 import { NonetError, quote } from '../core/error.js';
-import { openSheet } from '../data/sheet.js';
-import { type Cell, cellsAsGiven, type Table } from '../data/table.js';
+import type { Sheet } from '../data/sheet.js';
+import { type Cell, cellsAsGiven } from '../data/table.js';
 import { mixturesOf } from '../model/evaluator.js';
 import { intervalsAt } from '../model/interval.js';
 import { AnyModel } from '../model/model.js';
@@ -15,19 +16,25 @@ export interface PredictOptions {
   spread?: boolean;
 }
 
+export interface Batch {
+  sheet: Sheet;
+  cells: Cells;
+  /** The model's answers, if a worker has given them. */
+  means?: Float64Array[];
+}
+
 type Output = [name: string, values: ArrayLike<Cell>];
 
-/** The header, then a row for each of the table's. The model's answers may be `known` already. */
-export function predictionRows(model: Model, table: Table, options: PredictOptions, known?: Float64Array[]): Cell[][] {
-  const { spec, reader, evaluator } = AnyModel.partsOf(model);
+/** The header, then a row for each of the batch's. */
+export function predictionRows(model: Model, { sheet, cells, means }: Batch, options: PredictOptions): Cell[][] {
+  const { spec, evaluator } = AnyModel.partsOf(model);
+  const { table } = sheet;
   const { labels, targets, columns } = spec.description;
   if (options.probabilities && !labels)
     throw new NonetError('bad-option', '--probabilities needs a classifier; for numbers use --interval');
   if (options.interval && labels)
     throw new NonetError('bad-option', '--interval needs a model of numbers; for classes use --probabilities');
-  const sheet = openSheet(table);
-  const cells = reader.sheet(sheet);
-  const answers = known ?? evaluator.answers(cells);
+  const answers = means ?? evaluator.answers(cells);
   const spreads = options.spread ? evaluator.spreads(cells) : [];
   const around = options.interval ? intervalsAt(spec, options.interval) : undefined;
   const mixtureOf = mixturesOf(columns, cells);

@@ -1,7 +1,7 @@
 import { NonetError } from '../core/error.js';
 import type { RunOptions } from '../run/run.js';
 import type { Flags } from './flags.js';
-import { notify } from './output.js';
+import { notify } from './terminal.js';
 
 export const REDIS_FLAG = '--redis <url>';
 

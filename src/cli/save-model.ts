@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
-import { NonetError } from '../core/error.js';
-import { sizeText } from '../core/wording.js';
 import type { Model } from '../model/types.js';
 import type { Flags } from './flags.js';
-import { checkOutput, notify, printable, printJson, unusedName, writeOutput } from './output.js';
+import { checkOutput, unusedName, writeOutput } from './output.js';
+import { jsonText, notify, print, savedText } from './terminal.js';
 
 export function addSaveFlags(command: Command): Command {
   return command
@@ -14,9 +13,7 @@ export function addSaveFlags(command: Command): Command {
 /** Where a command will save its model. Without --out, the first input names it. */
 export function modelPath(flags: Flags, inputs: readonly unknown[], suffix: string): string {
   const path = String(flags.out ?? unusedName(String(inputs[0]), suffix));
-  checkOutput(path, inputs);
-  if (/\.[ct]sv$/i.test(path))
-    throw new NonetError('bad-option', `--out names a table, ${path}, but a model is to be saved`);
+  checkOutput(path, 'a model', inputs);
   return path;
 }
 
@@ -31,7 +28,6 @@ export async function saveModel(
   const bytes = model.save();
   await writeOutput(path, [bytes]);
   if (path === '-') process.stderr.write(`${summary}\n`);
-  else if (flags.json) printJson(model.info);
-  else process.stdout.write(`${summary}\n\nSaved ${printable(path)} (${sizeText(bytes.length)}).\n`);
+  else print(flags.json ? jsonText(model.info) : `${summary}\n\n${savedText(path, bytes)}`);
   for (const notice of notices) notify(notice);
 }

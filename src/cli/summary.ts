@@ -3,20 +3,9 @@ import { rangeText } from '../api/review.js';
 import { counted, figure, percent } from '../core/wording.js';
 import type { ColumnInfo, Compression, Scores } from '../model/spec.js';
 import type { ModelInfo } from '../model/types.js';
-import { printable } from './output.js';
+import { aligned, printable } from './terminal.js';
 
 const MOST_LISTED = 6;
-
-/** Rows of cells as aligned, indented lines. */
-export function aligned(rows: readonly (readonly string[])[]): string {
-  const cells = rows.map((row) => row.map(printable));
-  const widths = cells[0].map((_, column) =>
-    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
-  );
-  return cells
-    .map((row) => `  ${row.map((cell, column) => cell.padEnd(widths[column])).join('  ')}`.trimEnd())
-    .join('\n');
-}
 
 function listed(values: readonly unknown[]): string {
   return values.slice(0, MOST_LISTED).join(', ') + (values.length > MOST_LISTED ? ', ...' : '');
@@ -46,34 +35,43 @@ export function scoreTable(named: readonly [name: string, scores: Scores][]): st
 }
 
 export function compressionText(
-  { nets, parameters }: ModelInfo,
+  { nets, parameters, columns }: ModelInfo,
   { fromNets, fromParameters, difference, gap }: Compression,
 ): string {
-  const member = gap === undefined ? '' : ` (gap ${gap.toFixed(3)}, where a typical member has 1)`;
+  const member = gap === undefined ? '' : ` (a gap of ${gap.toFixed(3)}, where one of its own nets has 1)`;
+  const remark = columns.some(({ type }) => type === 'group')
+    ? '. With groups that is no fault: compare the two by nonet evaluate'
+    : member;
   return [
     `Compressed ${counted(fromNets, 'net')} to ${nets}, and ${counted(fromParameters, 'weight')} to ${parameters.toLocaleString('en')}.`,
-    `On unseen probes it differs from the ensemble by ${figure(difference)} RMS${member}.`,
+    `On made-up rows like yours it differs from the ensemble by ${figure(difference)} RMS${remark}.`,
   ].join('\n');
 }
 
+function estimateText({ estimate, baseline, holdOutBy, columns, compression }: ModelInfo): string {
+  if (!estimate || !baseline) return 'No rows were held out, so there is no estimate of the error.';
+  const lines = [
+    printable(`On ${counted(estimate.rows, 'row')} held out${holdOutBy ? ` by ${holdOutBy}` : ''}`),
+    scoreTable([
+      [compression ? 'the ensemble' : 'this model', estimate],
+      ['a constant guess', baseline],
+    ]),
+  ];
+  if (columns.some(({ name, type }) => name === holdOutBy && type === 'date'))
+    lines.push('Held-out dates lie among those trained on. For the error of a forecast, evaluate on later rows.');
+  return lines.join('\n');
+}
+
 export function summaryOf(info: ModelInfo): string {
-  const { task, targets, labels, method, nets, parameters, columns, estimate, baseline, holdOutBy, compression } = info;
+  const { task, targets, labels, method, nets, parameters, columns, compression } = info;
   const classes = labels ? ` (${labels.length} classes: ${listed(labels)})` : '';
   const parts = [
     printable(
       `Predicts ${listed(targets)}: ${task}${classes}, by ${method} with ${counted(nets, 'net')} and ${counted(parameters, 'weight')}.`,
     ),
     `Columns\n${aligned(columns.map((column) => [column.name, column.type === 'unused' ? 'left out' : column.type, detailOf(column)]))}`,
+    estimateText(info),
   ];
-  if (estimate && baseline) {
-    const heading = printable(`On ${counted(estimate.rows, 'row')} held out${holdOutBy ? ` by ${holdOutBy}` : ''}`);
-    parts.push(
-      `${heading}\n${scoreTable([
-        [compression ? 'the ensemble' : 'this model', estimate],
-        ['a constant guess', baseline],
-      ])}`,
-    );
-  } else parts.push('No rows were held out, so there is no estimate of the error.');
   if (compression) parts.push(compressionText(info, compression));
   return parts.join('\n\n');
 }

@@ -24,7 +24,7 @@ export const EXPORT_OPTIONS: OptionTable<ExportOptions> = {
   prefix: {
     expects: 'a letter and then up to 50 letters, digits or underscores',
     accepts: (value) => typeof value === 'string' && /^[a-z]\w{0,50}$/i.test(value),
-    flag: { placeholder: 'name', parse: String },
+    flag: 'name',
   },
   int8: toggle(),
   data: TRAIN_OPTIONS.validation,

@@ -5,17 +5,18 @@ import type { Clustering } from '../../cluster/clustering.js';
 import { argmax, times } from '../../core/arrays.js';
 import { NonetError } from '../../core/error.js';
 import { type Matrix, rowOf } from '../../core/matrix.js';
-import { figure, percent } from '../../core/wording.js';
+import { figure, percent, toDigits } from '../../core/wording.js';
+import { membershipsCsv } from '../csv-text.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { CLUSTER_HELP } from '../help.js';
 import { addCsvFlags } from '../input.js';
-import { checkOutput, csvLines, notify, printJson, writeOutput } from '../output.js';
-import { readOutputs } from '../outputs-file.js';
+import { readOutputs } from '../member-outputs.js';
+import { checkOutput, writeOutput } from '../output.js';
 import { withProgress } from '../progress.js';
-import { aligned } from '../summary.js';
+import { aligned, jsonText, notify, print } from '../terminal.js';
 
 const rowsOf = (matrix: Matrix): number[][] =>
-  times(matrix.rows, (row) => Array.from(rowOf(matrix, row), (value) => Number(value.toPrecision(7))));
+  times(matrix.rows, (row) => Array.from(rowOf(matrix, row), (value) => toDigits(value, 7)));
 
 function summaryOf({ memberships, weights, nearest, path }: Clustering, names: readonly string[]): string {
   const labels = rowsOf(memberships).map(argmax);
@@ -28,24 +29,21 @@ function summaryOf({ memberships, weights, nearest, path }: Clustering, names: r
   const splits = path.map(({ temperature, parent }, index) => [figure(temperature), `${parent}`, `${index + 1}`]);
   const tables = [aligned([['cluster', 'weight', 'members', 'nearest member'], ...clusters])];
   if (splits.length > 0) tables.push(aligned([['temperature', 'split', 'new cluster'], ...splits]));
-  return `${tables.join('\n\n')}\n`;
+  return tables.join('\n\n');
 }
 
 async function run(path: string, flags: Flags): Promise<void> {
   if (!flags.clusters) throw new NonetError('bad-option', '--clusters is required: it says how many to find');
-  if (flags.out) checkOutput(String(flags.out), [path]);
+  if (flags.json && flags.out === '-')
+    throw new NonetError('bad-option', '--json and --out cannot both use standard output');
+  if (flags.out) checkOutput(String(flags.out), 'a table', [path]);
   const { outputs, names } = await readOutputs(path, flags);
   const options = optionsFrom<ClusterOptions>(CLUSTER_OPTIONS, flags);
   const found = await withProgress((progress) => cluster(outputs, { ...options, ...progress }));
-  if (flags.out) {
-    const rows = rowsOf(found.memberships).map((shares, member) => [names[member], argmax(shares), ...shares]);
-    await writeOutput(String(flags.out), [
-      csvLines([['member', 'cluster', ...found.weights.map((_, index) => `weight_${index}`)], ...rows]),
-    ]);
-  }
-  if (flags.json)
-    printJson({ ...found, members: names, memberships: rowsOf(found.memberships), centres: rowsOf(found.centres) });
-  else if (flags.out !== '-') process.stdout.write(summaryOf(found, names));
+  const memberships = rowsOf(found.memberships);
+  if (flags.out) await writeOutput(String(flags.out), [membershipsCsv('member', names, memberships)]);
+  if (flags.json) print(jsonText({ ...found, members: names, memberships, centres: rowsOf(found.centres) }));
+  else if (flags.out !== '-') print(summaryOf(found, names));
   for (const notice of found.notices) notify(notice);
 }
 

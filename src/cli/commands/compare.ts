@@ -5,16 +5,15 @@ import { counted, figure, percent } from '../../core/wording.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { COMPARE_HELP } from '../help.js';
 import { addCsvFlags, readTable } from '../input.js';
-import { notify, printJson } from '../output.js';
 import { withProgress } from '../progress.js';
-import { aligned } from '../summary.js';
+import { aligned, jsonText, notify, print } from '../terminal.js';
 
 function verdictOf({ methods: [best, ...others] }: Comparison): string {
   if (others.length === 0) return '';
   const close = others.filter(({ withinNoise }) => withinNoise).map(({ method }) => method);
   return close.length > 0
-    ? `\n${best.method} has the lowest error, but its lead is within noise for ${close.join(', ')}.\n`
-    : `\n${best.method} has the lowest error, by more than noise.\n`;
+    ? `\n\n${best.method} has the lowest error, but its lead is within noise for ${close.join(', ')}.`
+    : `\n\n${best.method} has the lowest error, by more than noise.`;
 }
 
 function textOf(comparison: Comparison): string {
@@ -31,15 +30,14 @@ function textOf(comparison: Comparison): string {
       seconds.toFixed(2),
     ]),
   ]);
-  return `Means over ${counted(folds, 'fold')} of ${counted(rows, 'row')}\n${table}\n${verdictOf(comparison)}`;
+  return `Means over ${counted(folds, 'fold')} of ${counted(rows, 'row')}\n${table}${verdictOf(comparison)}`;
 }
 
 async function run(path: string, flags: Flags): Promise<void> {
   const table = await readTable(path, flags);
   const options = optionsFrom<CompareOptions>(COMPARE_OPTIONS, flags);
   const comparison = await withProgress((progress) => compare(table, { ...options, ...progress }));
-  if (flags.json) printJson(comparison);
-  else process.stdout.write(textOf(comparison));
+  print(flags.json ? jsonText(comparison) : textOf(comparison));
   for (const notice of comparison.notices) notify(notice);
 }
 

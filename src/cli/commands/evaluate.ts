@@ -4,15 +4,14 @@ import { review } from '../../api/review.js';
 import { counted } from '../../core/wording.js';
 import type { Flags } from '../flags.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
-import { notify, printJson } from '../output.js';
 import { scoreTable } from '../summary.js';
+import { jsonText, notify, print } from '../terminal.js';
 
 async function run(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
   const model = await readModel(modelFile);
   const table = await readTable(dataFile, flags);
   const scores = evaluate(model, table);
-  if (flags.json) printJson(scores);
-  else process.stdout.write(`${scoreTable([[counted(scores.rows, 'row'), scores]])}\n`);
+  print(flags.json ? jsonText(scores) : scoreTable([[counted(scores.rows, 'row'), scores]]));
   if (scores.rows < table.rows) notify(`Left out ${counted(table.rows - scores.rows, 'row')} with an empty target.`);
   for (const { message } of review(model, table)) notify(message);
 }

@@ -2,13 +2,13 @@ import { existsSync } from 'node:fs';
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { NonetError } from '../../core/error.js';
-import { sizeText } from '../../core/wording.js';
 import { wordsOf } from '../../formats/c-text.js';
 import { EXPORT_OPTIONS, type ExportOptions, type Format } from '../../formats/options.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { EXPORT_HELP } from '../help.js';
-import { addCsvFlags, readModel, readTable } from '../input.js';
-import { checkOutput, notify, printable, unusedName, writeOutput } from '../output.js';
+import { addCsvFlags, readFlaggedTable, readModel } from '../input.js';
+import { checkOutput, unusedName, writeOutput } from '../output.js';
+import { notify, print, savedText } from '../terminal.js';
 
 /** The first is the one that a new name gets. */
 const ENDINGS: Record<Format, string[]> = { c: ['.h', '.hpp'], wasm: ['.wasm'], onnx: ['.onnx'], js: ['.js', '.mjs'] };
@@ -35,16 +35,16 @@ async function run(modelFile: string, flags: Flags): Promise<void> {
   const paths = format === 'js' && out !== '-' ? [out, declarationsPath(out)] : [out];
   const taken = flags.out === undefined && paths.find(existsSync);
   if (taken) throw new NonetError('bad-option', `${taken} exists already: give --out`);
-  for (const path of paths) checkOutput(path, [modelFile, flags.data]);
+  for (const path of paths) checkOutput(path, 'an export', [modelFile, flags.data]);
   const model = await readModel(modelFile);
-  const data = flags.data === undefined ? undefined : await readTable(String(flags.data), flags);
+  const data = await readFlaggedTable('data', flags);
   const { exportModel } = await import('../../formats.js');
   const prefix = options.prefix ?? prefixOf(out === '-' ? modelFile : out);
   const { files, notices } = await exportModel(model, { ...options, format, prefix, data });
   for (const [index, path] of paths.entries()) {
     const { bytes } = files[index];
     await writeOutput(path, [bytes]);
-    if (path !== '-') process.stdout.write(`Saved ${printable(path)} (${sizeText(bytes.length)}).\n`);
+    if (path !== '-') print(savedText(path, bytes));
   }
   for (const notice of notices) notify(notice);
 }

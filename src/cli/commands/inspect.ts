@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import type { Flags } from '../flags.js';
 import { readModel } from '../input.js';
-import { notify, printJson } from '../output.js';
 import { summaryOf } from '../summary.js';
+import { jsonText, notify, print } from '../terminal.js';
 
 async function run(modelFile: string, flags: Flags): Promise<void> {
   const { info } = await readModel(modelFile);
-  if (flags.json) return printJson(info);
-  process.stdout.write(`${summaryOf(info)}\n`);
+  if (flags.json) return print(jsonText(info));
+  print(summaryOf(info));
   for (const notice of info.notices) notify(notice);
 }
 

@@ -9,7 +9,8 @@ import { NonetError } from '../../core/error.js';
 import { addFlags, type Flags } from '../flags.js';
 import { fileError } from '../input.js';
 import { interrupted } from '../interrupt.js';
-import { printable, writeOutput } from '../output.js';
+import { writeOutput } from '../output.js';
+import { print, printable } from '../terminal.js';
 
 const HOST = '127.0.0.1';
 const TYPES = { 'index.html': 'text/html', 'playground.js': 'text/javascript', 'playground.css': 'text/css' };
@@ -36,7 +37,7 @@ async function copy(files: PageFile[], folder: string): Promise<void> {
     throw fileError('write', folder, error);
   });
   for (const { name, bytes } of files) await writeOutput(join(folder, name), [bytes]);
-  process.stdout.write(`Saved the playground in ${printable(folder)}. Any static host can serve it.\n`);
+  print(`Saved the playground in ${printable(folder)}. Any static host can serve it.`);
 }
 
 /** A request only ever picks among files that are already in memory. */
@@ -51,9 +52,7 @@ async function serve(files: PageFile[], port: number): Promise<void> {
   await once(server.listen(port, HOST), 'listening').catch((error) => {
     throw fileError('listen on', `port ${port}`, error);
   });
-  process.stdout.write(
-    `The playground is at http://${HOST}:${(server.address() as AddressInfo).port}/ (Ctrl-C stops it).\n`,
-  );
+  print(`The playground is at http://${HOST}:${(server.address() as AddressInfo).port}/ (Ctrl-C stops it).`);
   if (!interrupted.aborted) await once(interrupted, 'abort');
   server.close().closeAllConnections();
 }

@@ -1,26 +1,24 @@
 import type { Command } from 'commander';
 import { columnNames, type OptionTable, real } from '../../api/option-kinds.js';
 import { TRAIN_OPTIONS } from '../../api/options.js';
-import { MOST_NAMED_VALUES, type RowNotice, review } from '../../api/review.js';
+import { Reviewer } from '../../api/review.js';
 import { openSheet } from '../../data/sheet.js';
-import type { Table } from '../../data/table.js';
+import type { Cell, Table } from '../../data/table.js';
 import { AnyModel } from '../../model/model.js';
 import type { Model } from '../../model/types.js';
 import { type Run, withRun } from '../../run/run.js';
+import { csvLines } from '../csv-text.js';
+import { EmptyRows } from '../empty-rows.js';
 import { addFlags, type Flags } from '../flags.js';
-import { addCsvFlags, readBatches, readModel } from '../input.js';
-import { checkOutput, csvLines, notify, writeOutput } from '../output.js';
-import { type PredictOptions, predictionRows } from '../prediction-table.js';
+import { addCsvFlags, readBatches, readModel, textOf } from '../input.js';
+import { checkOutput, writeOutput } from '../output.js';
+import { type Batch, type PredictOptions, predictionRows } from '../prediction-table.js';
+import { notify } from '../terminal.js';
 
 const OPTIONS: OptionTable<Pick<PredictOptions, 'keep' | 'interval'>> = {
   keep: columnNames(),
   interval: real('between 0 and 1, such as 0.9', (level) => level > 0 && level < 1),
 };
-
-interface Answered {
-  table: Table;
-  means?: Float64Array[];
-}
 
 const HELP = {
   keep: 'columns to copy to the output, such as an id',
@@ -28,27 +26,18 @@ const HELP = {
   threads: 'with 2, a worker answers while the command reads and writes',
 };
 
-/** Says each thing once, and only so many about one column. */
-function noticeBoard(): (notice: RowNotice) => void {
-  const said = new Map<string, Set<string>>();
-  return ({ column, message }) => {
-    const messages = said.get(column) ?? new Set();
-    if (messages.has(message) || messages.size >= MOST_NAMED_VALUES) return;
-    said.set(column, messages.add(message));
-    notify(message);
-  };
-}
-
 /** With a `run`, its workers answer each batch while this thread reads the next and writes the last. */
-async function* answered(model: Model, tables: AsyncIterable<Table>, run?: Run): AsyncGenerator<Answered> {
+async function* batchesOf(model: Model, tables: AsyncIterable<Table>, run?: Run): AsyncGenerator<Batch> {
   const { spec, reader } = AnyModel.partsOf(model);
   const { formula } = spec;
-  let asked: Promise<Answered> | undefined;
+  let asked: Promise<Batch> | undefined;
   for await (const table of tables) {
-    if (!run || formula.mixtures.length > 1) yield { table };
+    const sheet = openSheet(table);
+    const cells = reader.sheet(sheet);
+    if (!run || formula.mixtures.length > 1) yield { sheet, cells };
     else {
       const previous = await asked;
-      asked = run.ask({ formula, cells: reader.sheet(openSheet(table)) }).then(({ means }) => ({ table, means }));
+      asked = run.ask({ formula, cells }).then(({ means }) => ({ sheet, cells, means }));
       // If the output ends first, nothing awaits it.
       asked.catch(() => {});
       if (previous) yield previous;
@@ -58,19 +47,29 @@ async function* answered(model: Model, tables: AsyncIterable<Table>, run?: Run):
 }
 
 async function* predictions(model: Model, path: string, flags: Flags, run?: Run): AsyncGenerator<string> {
-  const post = noticeBoard();
+  const { spec, reader } = AnyModel.partsOf(model);
+  const reviewer = new Reviewer(spec);
+  const emptyRows = new EmptyRows(flags.separator as string | undefined);
+  const tables = readBatches(path, flags, emptyRows.watch(textOf(path, flags)));
   let isFirst = true;
-  for await (const { table, means } of answered(model, readBatches(path, flags), run)) {
-    const rows = predictionRows(model, table, flags as PredictOptions, means);
-    review(model, table).forEach(post);
-    yield csvLines(isFirst ? rows : rows.slice(1));
+  for await (const batch of batchesOf(model, tables, run)) {
+    const [header, ...answered] = predictionRows(model, batch, flags as PredictOptions);
+    const rows: Cell[][] = isFirst ? [header] : [];
+    const empty = header.map(() => '');
+    emptyRows.countsIn(batch.sheet.table).forEach((above, row) => {
+      for (let count = 0; count < above; count++) rows.push(empty);
+      rows.push(answered[row]);
+    });
+    reviewer.add(reader.sources(batch.sheet), batch.cells);
+    yield csvLines(rows);
     isFirst = false;
   }
+  for (const { message } of reviewer.notices()) notify(message);
 }
 
 async function predict(modelFile: string, dataFile: string, flags: Flags): Promise<void> {
   const out = String(flags.out ?? '-');
-  checkOutput(out, [modelFile, dataFile]);
+  checkOutput(out, 'a table', [modelFile, dataFile]);
   const model = await readModel(modelFile);
   const write = (run?: Run): Promise<void> => writeOutput(out, predictions(model, dataFile, flags, run));
   // A worker adds half as much memory again, so it starts only when asked for.

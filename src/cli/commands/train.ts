@@ -4,7 +4,7 @@ import { train } from '../../api/train.js';
 import { NonetError } from '../../core/error.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { TRAIN_HELP } from '../help.js';
-import { addCsvFlags, readTable } from '../input.js';
+import { addCsvFlags, readFlaggedTable, readTable } from '../input.js';
 import { withProgress } from '../progress.js';
 import { queueFrom, REDIS_FLAG } from '../queue.js';
 import { addSaveFlags, modelPath, saveModel } from '../save-model.js';
@@ -15,7 +15,7 @@ async function run(path: string, flags: Flags): Promise<void> {
   const queue = await queueFrom(flags);
   const out = modelPath(flags, [path, flags.validation], '.nonet');
   const table = await readTable(path, flags);
-  const validation = flags.validation ? await readTable(String(flags.validation), flags) : undefined;
+  const validation = await readFlaggedTable('validation', flags);
   const options = { ...optionsFrom<TrainOptions>(TRAIN_OPTIONS, flags), validation, queue };
   const model = await withProgress((progress) => train(table, { ...options, ...progress }));
   await saveModel(model, out, flags, summaryOf(model.info), model.info.notices);

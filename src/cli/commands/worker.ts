@@ -3,8 +3,8 @@ import { TRAIN_OPTIONS } from '../../api/options.js';
 import { addFlags } from '../flags.js';
 import { TRAIN_HELP } from '../help.js';
 import { interrupted } from '../interrupt.js';
-import { notify } from '../output.js';
 import { importQueue, REDIS_FLAG } from '../queue.js';
+import { notify } from '../terminal.js';
 
 async function run({ redis, threads }: { redis: string; threads?: number }): Promise<void> {
   const { serveQueue } = await importQueue();
