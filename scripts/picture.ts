@@ -16,7 +16,7 @@ const LAYOUT = `
   #profiles .frame { max-height: 238px; overflow: hidden; }
 `;
 
-const { training, test } = await split(sampleCsv());
+const { training, test } = await split(sampleCsv(), 'rent');
 const html = await report(await train(training, { target: 'rent' }), training, { test, clusters: 3 });
 const browser = await launchBrowser();
 try {

@@ -6,66 +6,23 @@ import { NonetError, train } from '../index.js';
 import { type Card, cardOf } from '../report/card.js';
 import { download, element, optionsFor } from '../report/dom.js';
 import { report } from '../report/index.js';
-import { Ladder, type Rung, type Watch } from './ladder.js';
+import { Ladder, type Rung } from './ladder.js';
+import { byId, guarded, isWorking, say, stopWork, type Watcher, work } from './page.js';
 import { answerTo, fieldsFor, rowIn } from './row-view.js';
 import { SAMPLE_NAME, sampleCsv } from './sample.js';
 import { readoutOf, sizeFigure } from './size-view.js';
-import { type Source, split, textOf } from './source.js';
+import { split, tableOf, textOf } from './source.js';
 
-const byId = <T extends HTMLElement = HTMLButtonElement>(id: string): T => document.getElementById(id) as T;
 const [target, format] = ['target', 'format'].map(byId<HTMLSelectElement>);
 const [picker, slider] = ['file', 'nets'].map(byId<HTMLInputElement>);
-const progress = byId<HTMLProgressElement>('progress');
 
-let source: Source | undefined;
+let csv = '';
 let stem = 'model';
 let ladder: Ladder | undefined;
 let chart: Card | undefined;
-let running: AbortController | undefined;
 
 const chosenCount = (): number => ladder?.counts[slider.valueAsNumber] ?? 0;
 const chosenRung = (): Rung | undefined => ladder?.rungs.get(chosenCount());
-
-function say(id: string, text: string): void {
-  byId(id).textContent = text;
-}
-
-/** Shows a failure where it happened. One that is not the user's doing is thrown on as well. */
-async function guarded(errorId: string, task: () => unknown, about = ''): Promise<void> {
-  say(errorId, '');
-  try {
-    await task();
-  } catch (error) {
-    if (error instanceof NonetError && error.code === 'aborted') return;
-    say(errorId, `${about}${(error as Error).message}`);
-    if (!(error instanceof NonetError)) throw error;
-  }
-}
-
-/** One piece of long work runs at a time, and a new one stops the last. */
-async function work(task: (watch: (doing: string) => Watch) => Promise<void>): Promise<void> {
-  running?.abort();
-  const own = new AbortController();
-  running = own;
-  byId('cancel').disabled = false;
-  const watch = (doing: string): Watch => {
-    if (running === own) say('status', `${doing}…`);
-    return { signal: own.signal, onProgress: (fraction) => progress.setAttribute('value', String(fraction)) };
-  };
-  let ending = 'Stopped.';
-  try {
-    await task(watch);
-    ending = 'Done.';
-  } finally {
-    if (running === own) {
-      running = undefined;
-      if (document.activeElement === byId('cancel')) byId('train').focus();
-      byId('cancel').disabled = true;
-      progress.value = Number(ending === 'Done.');
-      say('status', ending);
-    }
-  }
-}
 
 function showAnswer(): void {
   const model = chosenRung()?.model;
@@ -99,7 +56,7 @@ function showLadder(next: Ladder | undefined): void {
   showChoice();
 }
 
-async function shrink(own: Ladder, watch: (doing: string) => Watch): Promise<void> {
+async function shrink(own: Ladder, watch: Watcher): Promise<void> {
   for (let count = own.next(chosenCount()); count; count = own.next(chosenCount())) {
     await own.make(count, watch(`Compressing to ${counted(count, 'net')}`));
     showChoice();
@@ -108,17 +65,17 @@ async function shrink(own: Ladder, watch: (doing: string) => Watch): Promise<voi
 
 function open(name: string, read: () => string | Promise<string>): Promise<void> {
   const task = async (): Promise<void> => {
-    source = await split(await read());
-    running?.abort();
+    const text = await read();
+    const { columns, rows } = tableOf(text);
+    stopWork();
     showLadder(undefined);
+    csv = text;
     stem = name.replace(/\.\w*$/, '') || 'model';
-    const { training, test } = source;
-    target.replaceChildren(...optionsFor(training.columns.map((column) => column.name)));
-    target.selectedIndex = training.columns.length - 1;
+    target.replaceChildren(...optionsFor(columns.map((column) => column.name)));
+    target.selectedIndex = columns.length - 1;
     target.disabled = byId('train').disabled = false;
     const made = read === sampleCsv ? ' These flats are made up.' : '';
-    const rows = `${counted(training.rows, 'row')} to train on and ${test.rows.toLocaleString('en')} to test on`;
-    say('table-facts', `${name}: ${counted(training.columns.length, 'column')}, ${rows}.${made}`);
+    say('table-facts', `${name}: ${counted(columns.length, 'column')}, ${counted(rows, 'row')}.${made}`);
     say('work-error', '');
     target.focus();
   };
@@ -146,22 +103,22 @@ for (const type of ['dragover', 'dragleave', 'drop'] as const) {
 
 byId('training').onsubmit = (event) => {
   event.preventDefault();
-  const rows = source;
-  if (!rows) return;
   showLadder(undefined);
-  const task = async (watch: (doing: string) => Watch): Promise<void> => {
-    const own = new Ladder(await train(rows.training, { target: target.value, ...watch('Training') }), rows);
+  const task = async (watch: Watcher): Promise<void> => {
+    const options = { target: target.value, ...watch('Training') };
+    const source = await split(csv, options.target);
+    const own = new Ladder(await train(source.training, options), source);
     showLadder(own);
     await shrink(own, watch);
   };
   guarded('work-error', () => work(task));
 };
-byId('cancel').onclick = () => running?.abort();
+byId('cancel').onclick = stopWork;
 byId('row').oninput = showAnswer;
 slider.oninput = () => {
   showChoice();
   const own = ladder;
-  if (own && !running && !chosenRung()) guarded('work-error', () => work((watch) => shrink(own, watch)));
+  if (own && !isWorking() && !chosenRung()) guarded('work-error', () => work((watch) => shrink(own, watch)));
 };
 
 byId('save-model').onclick = () => {

@@ -1,16 +1,15 @@
 // A row to type, and a model's answer to it.
+import { dayText } from '../api/review.js';
 import { figure, percent, toDigits } from '../core/wording.js';
 import { type ColumnInfo, type Model, review } from '../index.js';
 import { element, optionsFor } from '../report/dom.js';
 
-const DAY = 86_400_000;
 const MOST_CLASSES = 5;
 
 function fieldFor({ name, type, levels, range: [low, high] = [0, 0] }: ColumnInfo): HTMLElement {
   if (levels) return element('select', { name }, ...optionsFor(levels), new Option('(empty)', ''));
   const middle = (low + high) / 2;
-  if (type === 'date')
-    return element('input', { name, type, value: new Date(middle * DAY).toISOString().slice(0, 10) });
+  if (type === 'date') return element('input', { name, type, value: dayText(middle) });
   const isWhole = Number.isInteger(low) && Number.isInteger(high);
   const value = String(isWhole ? Math.round(middle) : toDigits(middle, 3));
   return element('input', { name, type: 'number', step: 'any', value, placeholder: '(empty)' });

@@ -23,13 +23,11 @@ export function readoutOf({ rungs, ensemble }: Ladder, count: number): HTMLEleme
 export function sizeFigure({ rungs, counts, ensemble }: Ladder, chosen: () => number): Figure {
   const { info } = ensemble.model;
   const { scores } = ensemble;
-  const alike = info.holdOutBy
-    ? ` Test rows may share their ${info.holdOutBy} with training rows, which can flatter the model.`
-    : '';
+  const together = info.holdOutBy ? ` They were set aside by ${info.holdOutBy}.` : '';
   return {
     id: 'error-by-nets',
     title: 'Error by number of nets',
-    caption: `Each smaller model is retrained to answer as the ensemble does. Errors are on ${counted(scores.rows, 'test row')} that no net saw, so small differences are chance.${alike}`,
+    caption: `Each smaller model is retrained to answer as the ensemble does. Errors are on ${counted(scores.rows, 'test row')} that no net saw, so small differences are chance.${together}`,
     draw(canvas) {
       const points = counts.flatMap((count) => {
         const rung = rungs.get(count);

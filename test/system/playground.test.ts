@@ -65,7 +65,7 @@ it('goes by keyboard from a dropped file to the model that Node would make', asy
   const bytes = await saved();
   const model = load(bytes);
   expect(model.probabilities(row).map(({ probability }) => probability)).toEqual(shown);
-  const { training, test } = await split(csv);
+  const { training, test } = await split(csv, 'Species');
   const [nets, error, size] = await page.locator('#readout dd').allTextContents();
   expect([nets, error]).toEqual(['1', `${(100 * evaluate(model, test).error).toFixed(1)}%`]);
   expect(Number.parseFloat(size)).toBeCloseTo(bytes.length / 1000, 0);
