@@ -23,9 +23,8 @@ export function withStandInRows({ description, formula }: Spec, cells: Cells, ra
   if (count <= 0) return cells;
   return cells.map((values, cell) => {
     const field = formula.encoder.find((other) => other.cell === cell);
-    const all = new Float64Array(rows + count);
-    all.set(values);
-    for (let row = rows; row < all.length; row++) all[row] = drawCell(description.columns[cell], field, random);
-    return all;
+    return new Float64Array(rows + count).map(
+      (_, row) => values[row] ?? drawCell(description.columns[cell], field, random),
+    );
   });
 }

@@ -14,7 +14,7 @@ import { type Run, withRun } from '../run/run.js';
 import { type Dataset, readDataset } from '../table/dataset.js';
 import { checkOptions } from './option-kinds.js';
 import { DEFAULT_SEED, TRAIN_OPTIONS, type TrainOptions } from './options.js';
-import { widenedForUnseenGroups } from './unseen-groups.js';
+import { widenForUnseenGroups } from './unseen-groups.js';
 
 const DEFAULT_METHOD = 'bagging';
 
@@ -38,10 +38,11 @@ export async function trainOn(dataset: Dataset, options: TrainOptions, run: Run)
   const encoding = options.encode ?? (hasGroups ? 'standard' : usual);
   const posing = poseProblem(dataset, encoding, scaleGroups, validation && openSheet(validation));
   const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
-  const ensemble = await recipe(problem, options, new Random(seed), run.part(0.03, 0.98, 'training'));
+  const random = new Random(seed);
+  const ensemble = await recipe(problem, options, random, run.part(0.03, 0.98, 'training'));
   const spec = await assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
-  const widened = await run.step(() => widenedForUnseenGroups(spec, dataset.cells, dataset.truth));
-  return withOrigin(widened, dataset, ensemble.splits, seed, options.resample);
+  if (hasGroups && spec.calibrations.length > 0) widenForUnseenGroups(spec, dataset, random);
+  return withOrigin(spec, dataset, ensemble.splits, seed, options.resample);
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Readings } from '../data/cells.js';
 import { type PackedCells, SYMBOLS } from '../data/table.js';
 
-const [COMMA, MINUS, DOT, ZERO] = [...',-.0'].map((symbol) => symbol.charCodeAt(0));
+const [COMMA, MINUS, DOT, ZERO] = [44, 45, 46, 48];
 const POWERS_OF_TEN = /* @__PURE__ */ Array.from({ length: 16 }, (_, power) => Number(`1e${power}`));
 const CODES = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => SYMBOLS.indexOf(String.fromCharCode(code)));
 const END = /* @__PURE__ */ SYMBOLS.indexOf('\n');
