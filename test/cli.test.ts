@@ -33,6 +33,11 @@ it('trains the model that the library does, and says what it understood', async 
   expect(JSON.parse(nonet('evaluate - houses.csv --json', read('houses.nonet')).stdout)).toEqual(evaluate(model, rows));
 });
 
+it('says when it is scored on its training rows', () => {
+  expect(nonet('evaluate houses.nonet houses.csv').stderr).toMatch(/trained on these rows/);
+  expect(nonet('evaluate houses.nonet -', toCsv(houses(120, 2))).stderr).not.toMatch(/trained on/);
+});
+
 it('never overwrites a file that it was not told to', () => {
   const before = read('houses.nonet');
   expect(nonet('train houses.csv --target price --nets 1 --epochs 1').stdout).toMatch(/Saved houses-2.nonet/);

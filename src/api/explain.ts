@@ -10,7 +10,7 @@ import { explainColumns, rowsForColumns } from '../explain/columns.js';
 import { groupMeansOf } from '../explain/group-means.js';
 import { answerHeldOut, splitsAgain } from '../explain/held-out.js';
 import { Members } from '../explain/members.js';
-import { type Labelled, pickLabelled } from '../explain/rows.js';
+import type { Labelled } from '../explain/rows.js';
 import { MOST_CLUSTERS } from '../explain/solutions.js';
 import type { Accuracy, Explanation } from '../explain/types.js';
 import { areTrainingRows } from '../methods/origin.js';
@@ -19,7 +19,8 @@ import { AnyModel } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { type Run, withRun } from '../run/run.js';
-import { hasTargets, readTruth, rowsWithTargets } from '../table/targets.js';
+import { hasTargets } from '../table/targets.js';
+import { labelledRows, rowsToScore } from './labelled-rows.js';
 import { checkOptions, droppable, type OptionTable, whole } from './option-kinds.js';
 import { type CommonOptions, DEFAULT_SEED, TRAIN_OPTIONS } from './options.js';
 
@@ -40,19 +41,9 @@ export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = /* @__PURE__ */ drop
   onProgress,
 }));
 
-/** The rows that have a target, and their places in the sheet. */
-function labelledRows(spec: Spec, sheet: Sheet, cells: Cells): [Labelled, Uint32Array] {
-  const all = { cells, truth: readTruth(sheet, spec.description) };
-  const rows = rowsWithTargets(all.truth);
-  return [rows.length === sheet.table.rows ? all : pickLabelled(all, rows), rows];
-}
-
 function readTest(model: Model, data: Data): Labelled {
-  const { spec, reader } = AnyModel.partsOf(model);
-  const sheet = openSheet(data);
-  const [test, rows] = labelledRows(spec, sheet, reader.sheet(sheet));
-  if (rows.length === 0) throw new NonetError('bad-data', 'the test data has no row with a target');
-  if (areTrainingRows(spec, test))
+  const test = rowsToScore(model, data, 'the test data');
+  if (areTrainingRows(AnyModel.partsOf(model).spec, test))
     throw new NonetError('bad-data', 'the test data is what the model was trained on: give rows that it never saw');
   return test;
 }
