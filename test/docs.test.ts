@@ -1,10 +1,11 @@
-// Runs each page's examples: its js blocks as one module, and its `nonet` lines one by one.
+// Runs each page's examples: its `nonet` lines one by one, and then its js blocks as one module.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { compress, train } from 'nonet';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { workspace } from './support/cli.js';
+import { mlp } from './support/onnx.js';
 import { ROOT } from './support/package.js';
 import { houses, shops, toCsv } from './support/tables.js';
 
@@ -25,6 +26,10 @@ const rows = withBands.map(({ band, ...row }) => row);
 const files = {
   'houses.csv': toCsv(rows),
   'new.csv': toCsv(rows.slice(0, 5).map(({ price, ...row }, id) => ({ id, ...row }))),
+  'test.csv': toCsv(houses(30, 2)),
+  'package.json': '{ "type": "module" }',
+  'a.onnx': mlp([2, 8, 1]),
+  'b.onnx': mlp([2, 4, 1]),
   'shops.csv': toCsv(shops(12, 30)),
 };
 beforeAll(async () => {
@@ -45,19 +50,20 @@ function folderWithExamples(page) {
   return space;
 }
 
-describe.each(pages.filter((page) => blocks(page, 'js').length > 0))('the code in %s', (page) => {
-  const { folder, write } = folderWithExamples(page);
-  it('runs', () => {
+const hasCode = (page) => blocks(page, 'js').length > 0;
+
+describe.each(pages.filter((page) => hasCode(page) || commandsOf(page).length > 0))('the examples in %s', (page) => {
+  const { folder, nonet, write } = folderWithExamples(page);
+  for (const line of commandsOf(page)) {
+    it(`run nonet ${line}`, () => {
+      const { status, stderr } = nonet(line);
+      expect(status, stderr).toBe(0);
+    });
+  }
+  if (!hasCode(page)) return;
+  it('run as a module', () => {
     write('example.mjs', blocks(page, 'js').join('\n'));
     const { status, stderr } = spawnSync(process.execPath, ['example.mjs'], { cwd: folder, encoding: 'utf8' });
-    expect(status, stderr).toBe(0);
-  });
-});
-
-describe.each(pages.filter((page) => commandsOf(page).length > 0))('the commands in %s', (page) => {
-  const { nonet } = folderWithExamples(page);
-  it.each(commandsOf(page))('nonet %s', (line) => {
-    const { status, stderr } = nonet(line);
     expect(status, stderr).toBe(0);
   });
 });
