@@ -58,7 +58,7 @@ it.each([
   ['a weight that is not finite', (_, tensors) => tensors.get('nets.0.0.weight').values.fill(Number.NaN)],
   ['a billion nets', (model) => Object.assign(model.stacks[0], { count: 1e9 })],
   ['a billion nets without layers', (model) => model.stacks.push({ count: 1e9, sizes: [1], activation: 'relu' })],
-  ['an input too many', (model) => model.formula.encoder[0].inputs.push(['ramp', 0, 1, 0, 1])],
+  ['an input too few', (model) => model.formula.encoder[0].inputs.pop()],
   ['a cell out of range', (model) => Object.assign(model.formula.encoder[0], { cell: 2 })],
   ['a net out of range', (model) => model.formula.mixtures[0].nets.fill(2)],
 ])('refuses %s', (_, change) => {

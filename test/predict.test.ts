@@ -1,7 +1,6 @@
 import { load, train } from 'nonet';
 import { describe, expect, it } from 'vitest';
 import { indices } from '../src/core/arrays.js';
-import { inputCount } from '../src/core/encoder.js';
 import { plainMixture } from '../src/core/formula.js';
 import { weightCount } from '../src/core/net.js';
 import { Predictor } from '../src/core/predictor.js';
@@ -23,8 +22,8 @@ describe.each(Object.keys(HEADS))('with a %s head', (head) => {
         [[], 'relu'],
         [[width, 3, 20], 'sigmoid'],
       ];
-      const nets = shapes.map(([hidden, activation]) => {
-        const sizes = [inputCount(encoder), ...hidden, 3];
+      const nets = shapes.map(([hidden, activation], index) => {
+        const sizes = [index % 2 ? Math.ceil(width / 2) : width, ...hidden, 3];
         return { sizes, activation, weights: Float32Array.from(times(weightCount(sizes), () => 0.4 * normal())) };
       });
       const shares = [0.1, 0.2, 0.3, 0.4];
@@ -79,7 +78,9 @@ it("answers as the model file's description says, in float64", async () => {
 
 it('keeps 1,000 live models right while their shared cache fills and starts again', async () => {
   const rows = houses(60);
-  const originals = await Promise.all([1, 2].map((seed) => train(rows, { target: 'price', epochs: 2, seed })));
+  const originals = await Promise.all(
+    [1, 2].map((seed) => train(rows, { target: 'price', hidden: [64, 32], epochs: 2, seed })),
+  );
   const files = originals.map((model) => model.save());
   expect(1000 * files[0].length).toBeGreaterThan(2 ** 27);
   const expected = originals.map((model) => model.predict(rows[0]));

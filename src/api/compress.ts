@@ -1,6 +1,7 @@
 import { compressEnsemble } from '../compress/ensemble.js';
 import { compressGroups } from '../compress/groups.js';
 import { standardised } from '../compress/standardise.js';
+import { inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { weightCount } from '../core/net.js';
@@ -40,7 +41,8 @@ function checkCombination({ description, formula }: Spec, options: CompressOptio
     refuseOptions(options, ['distance'], 'as cross-entropy on numbers');
   if (nets > formula.nets.length)
     throw new NonetError('bad-option', `nets is ${nets}, but the model has only ${formula.nets.length}`);
-  if (hidden) checkLimit('weights', nets * weightCount([formula.nets[0].sizes[0], ...hidden, formula.floors.length]));
+  if (hidden)
+    checkLimit('weights', nets * weightCount([inputCount(formula.encoder), ...hidden, formula.floors.length]));
   checkLimit('cells', (options.probes ?? 0) * formula.cells);
 }
 

@@ -7,12 +7,13 @@ import type { ColumnInfo, Spec } from '../model/spec.js';
 const FEWEST_ROWS = 500;
 
 /** Any level, or a number from one of the column's bins, which held equal shares of the training rows. */
-function drawCell({ levels, hasRare, range }: ColumnInfo, field: Field | undefined, random: Random): number {
+function drawCell({ levels, hasRare, range }: ColumnInfo, fields: Field[], random: Random): number {
   if (levels) return random.below(levels.length + Number(!!hasRare));
-  const bins = field?.inputs.filter(([operation]) => operation !== 'squash');
-  if (!range || !field || !bins?.length) return 0;
+  const bins = fields.flatMap(({ inputs }) => inputs).filter(([operation]) => operation !== 'squash');
+  if (!range || bins.length === 0) return 0;
+  const [{ origin, scale }] = fields;
   const [operation, offset, slope, ...ends] = bins[random.below(bins.length)];
-  const [low, high] = ends.map((end) => clamp(field.origin + (offset + end / slope) / field.scale, ...range));
+  const [low, high] = ends.map((end) => clamp(origin + (offset + end / slope) / scale, ...range));
   return operation === 'missing' ? Number.NaN : low + (high - low) * random.uniform();
 }
 
@@ -22,9 +23,9 @@ export function withStandInRows({ description, formula }: Spec, cells: Cells, ra
   const count = Math.min((description.estimate?.rows ?? 0) - rows, Math.max(FEWEST_ROWS, rows >> 1));
   if (count <= 0) return cells;
   return cells.map((values, cell) => {
-    const field = formula.encoder.find((other) => other.cell === cell);
+    const fields = formula.encoder.filter((field) => field.cell === cell && !field.period);
     return new Float64Array(rows + count).map(
-      (_, row) => values[row] ?? drawCell(description.columns[cell], field, random),
+      (_, row) => values[row] ?? drawCell(description.columns[cell], fields, random),
     );
   });
 }

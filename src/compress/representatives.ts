@@ -4,11 +4,12 @@ import { findMemberships, nearestMembers, spaceOf } from '../cluster/clustering.
 import { bestRows, hardMemberships, weightsOf } from '../cluster/memberships.js';
 import type { Space } from '../cluster/space.js';
 import { sum, times } from '../core/arrays.js';
-import type { Cells } from '../core/encoder.js';
+import { type Cells, inputCount } from '../core/encoder.js';
 import { type Formula, outputCount } from '../core/formula.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
+import { withInputs } from '../core/rescale.js';
 import { asPart, type Work } from '../core/work.js';
 import { Workbench } from '../core/workbench.js';
 import { lbfgsSettings } from '../methods/settings.js';
@@ -67,12 +68,13 @@ export class Representatives {
 
   /** A net for each centre: the one fitted so far, else a fresh one of the chosen shape, else the nearest member. */
   startsFor(weights: Matrix): Net[] {
-    const { members, space } = this.#lineup;
+    const { formula, members, space } = this.#lineup;
+    const inputs = inputCount(formula.encoder);
     return nearestMembers(space.distances(weights)).map((nearest, cluster) => {
       const member = members[nearest];
       if (this.#nets[cluster]) return this.#nets[cluster];
-      if (!this.#hidden) return member;
-      return freshNet([member.sizes[0], ...this.#hidden, outputCount(member)], member.activation, this.#random);
+      if (!this.#hidden) return withInputs(member, inputs);
+      return freshNet([inputs, ...this.#hidden, outputCount(member)], member.activation, this.#random);
     });
   }
 

@@ -8,7 +8,7 @@ export const HEADS = ['identity', 'softmax', 'sigmoid', 'vote'] as const;
 export type Head = (typeof HEADS)[number];
 
 export interface Net {
-  /** The inputs, each hidden layer's units, and the outputs. */
+  /** The inputs, each hidden layer's units, and the outputs. A net may read just the first of an encoder's inputs. */
   sizes: number[];
   activation: Activation;
   /** Layer after layer, each [inputs + 1][units] with the biases last. */

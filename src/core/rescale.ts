@@ -7,17 +7,25 @@ export interface Conversion {
   offset: number;
 }
 
-/** A net of `count` new inputs. Each old input is a conversion of the new one that it comes `from`. */
-export function withInputs(net: Net, count: number, sources: readonly (Conversion & { from: number })[]): Net {
+/**
+ * A net of `count` new inputs. Each old input is a conversion of the new one that it comes `from`: by default, the one
+ * in its own place, unchanged.
+ */
+export function withInputs(
+  net: Net,
+  count: number,
+  sources: readonly Partial<Conversion & { from: number }>[] = [],
+): Net {
   const [{ inputs, units, end }] = layersOf(net.sizes);
   const first = new Float64Array((count + 1) * units);
   first.set(net.weights.subarray(inputs * units, end), count * units);
-  sources.forEach(({ from, factor, offset }, input) => {
+  for (let input = 0; input < inputs; input++) {
+    const { from = input, factor = 1, offset = 0 } = sources[input] ?? {};
     for (let unit = 0; unit < units; unit++) {
       first[from * units + unit] += factor * net.weights[input * units + unit];
       first[count * units + unit] += offset * net.weights[input * units + unit];
     }
-  });
+  }
   const weights = new Float32Array(first.length + net.weights.length - end);
   weights.set(first);
   weights.set(net.weights.subarray(end), first.length);

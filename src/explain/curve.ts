@@ -2,7 +2,8 @@
 
 import { pickCells } from '../compress/sampling.js';
 import { sum } from '../core/arrays.js';
-import type { Cells } from '../core/encoder.js';
+import { type Cells, inputCount } from '../core/encoder.js';
+import { weightCount } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
 import { lossOf, scoresOf } from '../model/scores.js';
@@ -46,7 +47,10 @@ export function* curveOf(
     difference: differenceOf(spec, trial.answers, answersIn(trial)),
     loss: test && exam && lossOf(scoresOf(spec.description, test.truth, answersIn(exam))),
   });
-  const bytesOf = (member: number): number => spec.formula.nets[blends[member].nets[0]].weights.byteLength;
+  // Compression's nets read every input, whichever member they start from.
+  const inputs = inputCount(spec.formula.encoder);
+  const bytesOf = (member: number): number =>
+    4 * weightCount([inputs, ...spec.formula.nets[blends[member].nets[0]].sizes.slice(1)]);
 
   const choices: Curve['choices'] = [];
   for (const solution of solutions) {

@@ -1,5 +1,6 @@
 // A model as standard ONNX operators. As in the kernels, cells and answers are float64 and nets are float32.
-import { times } from '../core/arrays.js';
+import { indices, times } from '../core/arrays.js';
+import { type Field, inputCount } from '../core/encoder.js';
 import type { Formula, Term } from '../core/formula.js';
 import { type Head, layersOf, type Net } from '../core/net.js';
 import { ratioAt } from '../model/interval.js';
@@ -11,12 +12,24 @@ import { legendOf } from './raw-row.js';
 
 const ACTIVATION_OPERATORS = { relu: 'Relu', tanh: 'Tanh', sigmoid: 'Sigmoid' } as const;
 
-function runNet(graph: Graph, input: string, { sizes, activation, weights }: Net): string {
+/** The first `count` of the encoder's inputs. */
+type Inputs = (count: number) => string;
+
+function inputsOf(graph: Graph, cells: string, encoder: readonly Field[]): Inputs {
+  const all = encodeRows(graph, cells, encoder);
+  const made = { [inputCount(encoder)]: all };
+  return (count) => {
+    made[count] ??= columnsOf(graph, all, [...indices(count)]);
+    return made[count];
+  };
+}
+
+function runNet(graph: Graph, firstInputs: Inputs, { sizes, activation, weights }: Net): string {
   return layersOf(sizes).reduce((value, { inputs, units, start, end }, index) => {
     const from = index > 0 ? graph.node(ACTIVATION_OPERATORS[activation], [value]) : value;
     const matrix = graph.floats(weights.subarray(start, end - units), [inputs, units]);
     return graph.node('Gemm', [from, matrix, graph.floats(weights.subarray(end - units, end))]);
-  }, input);
+  }, firstInputs(sizes[0]));
 }
 
 function applyHead(graph: Graph, outputs: string, head: Head): string {
@@ -47,7 +60,7 @@ function sharesOf(graph: Graph, { mixture }: Rows, { nets, mixtures: [first, ...
 }
 
 /** The members' mean and variance, each [batch, outputs], in the nets' units. The variance is built only if asked for. */
-function mix(graph: Graph, inputs: string, rows: Rows, formula: Formula): { mean: string; variance(): string } {
+function mix(graph: Graph, inputs: Inputs, rows: Rows, formula: Formula): { mean: string; variance(): string } {
   const { nets, head, floors } = formula;
   const joined = graph.node(
     'Concat',
@@ -89,7 +102,7 @@ function floored(graph: Graph, values: string, { floors }: Formula): string {
   return graph.node('Max', [values, graph.doubles(floors.map((floor) => floor ?? -Infinity))]);
 }
 
-function spreadByNet(graph: Graph, inputs: string, { net, offsets, lows, highs }: SpreadNet): string {
+function spreadByNet(graph: Graph, inputs: Inputs, { net, offsets, lows, highs }: SpreadNet): string {
   const logs = graph.node('Min', [
     graph.node('Max', [runNet(graph, inputs, net), graph.floats(lows)]),
     graph.floats(highs),
@@ -119,7 +132,7 @@ export function onnxModel(spec: Spec, level: number): Uint8Array {
   const { labels, targets } = description;
   const graph = new Graph();
   const rows = readRows(graph, graph.input('rows', DOUBLE, [formula.cells]), spec);
-  const inputs = encodeRows(graph, rows.cells, formula.encoder);
+  const inputs = inputsOf(graph, rows.cells, formula.encoder);
   const { mean, variance } = mix(graph, inputs, rows, formula);
   const [shifts, scales] = (['shifts', 'scales'] as const).map((key) =>
     byMixture(

@@ -31,7 +31,7 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   const hasTail = problem.encoding === 'auto' && !labels && units.length === 1;
   const terms: Term[] = hasTail ? await fitTail(problem, ensemble, run) : [];
   // A date's trend is never left to the nets to continue: every new row lies beyond it.
-  const encoder = problem.encoder.map((field) =>
+  const encoder = (ensemble.encoder ?? problem.encoder).map((field) =>
     terms.length > 0 || columns[field.cell].type === 'date' ? heldInRange(field, columns[field.cell]) : field,
   );
   const mixtures = ensemble.mixtures.map((mixture, index) => ({ ...mixture, ...units[index] }));

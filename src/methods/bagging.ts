@@ -8,7 +8,7 @@ import type { Problem } from './problem.js';
 import type { HeldOut, Recipe, RecipeOptions } from './recipe.js';
 import { checkResampling, foldsFor, resample, type Split } from './resample.js';
 import { refuseOptions, settingsFor, sizesOf } from './settings.js';
-import { blend, SMOOTH_SHRINKING, withBins, withoutBins } from './smooth.js';
+import { blend, SMOOTH_SHRINKING, withBinsLast, withoutBins } from './smooth.js';
 
 export function headOf({ dataset }: Problem, { combine }: RecipeOptions = {}): Head {
   if (dataset.labels) return combine === 'vote' ? 'vote' : 'softmax';
@@ -87,7 +87,7 @@ export const bagging: Recipe = async (problem, options, random, run) => {
   });
   const results = await run.fit(jobs);
 
-  const nets = results.map(({ nets: [net] }, member) => (isSmooth[member] ? withBins(net, problem.encoder) : net));
+  const nets = results.flatMap((result) => result.nets);
   const answersOfKind = async (kind: boolean): Promise<HeldOut> => {
     const pool = new HeldOutPool(problem, head === 'vote');
     for (const [member, job] of jobs.entries())
@@ -100,5 +100,6 @@ export const bagging: Recipe = async (problem, options, random, run) => {
     ? await run.perform(blend(problem, binnedAnswers, smoothAnswers))
     : { share: 0, heldOut: binnedAnswers };
   const shares = isSmooth.map((kind) => (kind ? share / smoothCount : (1 - share) / (count - smoothCount)));
-  return { nets, head, mixtures: [{ nets: [...nets.keys()], shares }], heldOut, splits };
+  const members = smoothCount ? withBinsLast(problem.encoder, nets) : { nets };
+  return { ...members, head, mixtures: [{ nets: [...nets.keys()], shares }], heldOut, splits };
 };

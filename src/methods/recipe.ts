@@ -1,3 +1,4 @@
+import type { Field } from '../core/encoder.js';
 import type { Mixture } from '../core/formula.js';
 import type { Activation, Head, Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
@@ -49,6 +50,8 @@ export interface HeldOut {
 
 export interface Ensemble {
   nets: Net[];
+  /** What the nets read, if not the problem's encoder. */
+  encoder?: Field[];
   head: Head;
   mixtures: Pick<Mixture, 'nets' | 'shares'>[];
   heldOut: HeldOut;

@@ -2,7 +2,8 @@
 // easily. Tables differ in which they need, so bagging trains both kinds and lets the held-out rows weigh them.
 import { argmax, pick, times } from '../core/arrays.js';
 import { type Field, inputCount } from '../core/encoder.js';
-import { layersOf, type Net, weightCount } from '../core/net.js';
+import type { Net } from '../core/net.js';
+import { withInputs } from '../core/rescale.js';
 import type { Work } from '../core/work.js';
 import { weightedLoss } from './estimate.js';
 import { type Problem, weightsOfRows } from './problem.js';
@@ -15,29 +16,26 @@ const SHARES = times(19, (step) => (step + 1) / 20);
 
 const isBin = ({ inputs }: Field, index: number): boolean => inputs[0][0] === 'squash' && inputs[index][0] === 'ramp';
 
+const partOf = (encoder: readonly Field[], areBins: boolean): Field[] =>
+  encoder.map((field) => ({ ...field, inputs: field.inputs.filter((_, index) => isBin(field, index) === areBins) }));
+
 /** The same problem, with each number as one squashed input. */
 export function withoutBins(problem: Problem): Problem {
-  const encoder = problem.encoder.map((field) => ({
-    ...field,
-    inputs: field.inputs.filter((_, index) => !isBin(field, index)),
-  }));
+  const encoder = partOf(problem.encoder, false);
   const examples = { ...problem.examples, inputs: { ...problem.examples.inputs, encoder } };
   const validation = problem.validation && { ...problem.validation, examples };
   return { ...problem, encoder, examples, validation, inputs: inputCount(encoder) };
 }
 
-/** A smooth net on all the inputs of `encoder`, with weights of 0 for the bins. */
-export function withBins(net: Net, encoder: readonly Field[]): Net {
-  const areBins = encoder.flatMap((field) => field.inputs.map((_, index) => isBin(field, index)));
-  const sizes = [areBins.length, ...net.sizes.slice(1)];
-  const [{ units }] = layersOf(sizes);
-  const weights = new Float32Array(weightCount(sizes));
-  let from = 0;
-  areBins.forEach((bin, input) => {
-    if (!bin) weights.set(net.weights.subarray(from * units, ++from * units), input * units);
-  });
-  weights.set(net.weights.subarray(from * units), areBins.length * units);
-  return { ...net, sizes, weights };
+/** One encoder for both kinds: the smooth nets read its first inputs, and the others' weights follow the move. */
+export function withBinsLast(given: readonly Field[], nets: Net[]): { encoder: Field[]; nets: Net[] } {
+  const encoder = [...partOf(given, false), ...partOf(given, true)].filter(({ inputs }) => inputs.length > 0);
+  const places = new Map(encoder.flatMap(({ inputs }) => inputs).map((input, place) => [input, place]));
+  const sources = given.flatMap(({ inputs }) => inputs.map((input) => ({ from: places.get(input) })));
+  return {
+    encoder,
+    nets: nets.map((net) => (net.sizes[0] < places.size ? net : withInputs(net, places.size, sources))),
+  };
 }
 
 /** The smooth nets' share that does best, and the answers that it gives. Both kinds held out the same rows. */

@@ -54,7 +54,7 @@ function isConsistent({ description, formula, calibrations, spreadNet }: Spec): 
   const { columns, labels, targets } = description;
   const [inputs, outputs] = [inputCount(encoder), floors.length];
   const have = (length: number, ...arrays: unknown[][]): boolean => arrays.every((array) => array.length === length);
-  const fits = (net: Net, last: number): boolean => net.sizes[0] === inputs && outputCount(net) === last;
+  const fits = (net: Net, last: number): boolean => net.sizes[0] <= inputs && outputCount(net) === last;
   return (
     have(cells, columns) &&
     have(outputs, labels ?? targets) &&

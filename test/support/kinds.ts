@@ -46,6 +46,10 @@ export const KINDS = {
   votes: { ...trained({ ...band, ...quick, combine: 'vote' }), has: ({ formula }) => formula.head === 'vote' },
   'sigmoid heads': { ...trained({ ...band, method: 'dcis' }), has: ({ formula }) => formula.head === 'sigmoid' },
   'no hidden layer and no intervals': trained({ ...price, ...quick, hidden: [], resample: 'none', encode: 'standard' }),
+  'nets that read no bins': {
+    ...trained({ ...price, ...quick, nets: 20 }),
+    has: ({ stacks }) => stacks[1].sizes[0] < stacks[0].sizes[0],
+  },
   'mixed shapes': {
     rows: houses(200),
     make: () => {

@@ -17,7 +17,7 @@ export const HEADS = {
 };
 
 export function forward({ sizes, activation, weights }, inputs) {
-  let [values, at] = [inputs, 0];
+  let [values, at] = [inputs.slice(0, sizes[0]), 0];
   sizes.slice(1).forEach((units, layer) => {
     const incoming = [...(layer ? values.map(ACTIVATIONS[activation]) : values), 1];
     values = times(units, (unit) => sum(incoming.map((value, input) => value * weights[at + input * units + unit])));
