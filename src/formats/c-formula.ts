@@ -33,15 +33,15 @@ function cellCode(spec: Spec): string {
 
 /** What each operation does after the ramp. */
 const OPERATION_CODE = {
-  squash: 'if (nn_operations[at] == NN_SQUASH) z = nn_squash(z);',
-  equals: 'if (nn_operations[at] == NN_EQUALS) z = u < 0 ? 0 : u == input->offset ? input->high : input->low;',
-  missing: 'if (nn_operations[at] == NN_MISSING) z = is_gap ? input->high : input->low;',
+  squash: 'if (field->operation == NN_SQUASH) z = nn_squash(z);',
+  equals: 'if (field->operation == NN_EQUALS) z = u < 0 ? 0 : u == input->offset ? input->high : input->low;',
+  missing: 'if (field->operation == NN_MISSING) z = is_gap ? input->high : input->low;',
 };
 
 function encodeCode({ formula }: Spec): string {
   const used = new Set<string>(formula.encoder.flatMap(({ inputs }) => inputs.map(([operation]) => operation)));
   const operations = Object.entries(OPERATION_CODE).flatMap(([name, code]) => (used.has(name) ? [code] : []));
-  const wrap = '\n    if (field->period > 0) cell -= field->period * floor(cell / field->period);';
+  const wrap = '\n    if (view->period > 0) cell -= view->period * floor(cell / view->period);';
   return `static inline float nn_clamp(float value, float low, float high) {
   return value < low ? low : value > high ? high : value;
 }
@@ -55,11 +55,12 @@ static inline float nn_squash(float z) {
 
 static inline void nn_encode(const double *row, float *inputs) {
   long at = 0;
-  for (const nn_field *field = nn_fields; field < nn_fields + ${formula.encoder.length}; field++) {
+  for (const nn_field *field = nn_fields; at < NN_INPUTS; field++) {
+    const nn_view *view = &nn_views[field->view];
     double cell = nn_cell(row, field->column);${when(hasPeriods(formula), wrap)}
-    float u = (float)(cell - field->origin) * field->scale;
+    float u = (float)(cell - view->origin) * view->scale;
     int is_gap = isnan(u);
-    if (is_gap) u = field->fill;
+    if (is_gap) u = view->fill;
     for (long end = at + field->inputs; at < end; at++) {
       const nn_input *input = &nn_inputs[at];
       float z = nn_clamp((u - input->offset) * input->slope, input->low, input->high);

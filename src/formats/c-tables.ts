@@ -17,29 +17,33 @@ export const hasPeriods = ({ encoder }: Formula): boolean => encoder.some(({ per
 export const hasCellUnits = ({ mixtures }: Formula): boolean => mixtures.some(({ cellUnits }) => cellUnits);
 export const hasLevels = ({ description }: Spec): boolean => description.columns.some(({ levels }) => levels?.length);
 
+/** Fields that differ only in their inputs share a view, and a run of inputs shares its operation: flash is scarce. */
+function viewsAndRuns(formula: Formula): { views: string[]; runs: string[] } {
+  const views = new Map<string, number>();
+  const runs = formula.encoder.flatMap(({ cell, period, origin, scale, fill, inputs }) => {
+    const view = braced(when(hasPeriods(formula), `${double(period)}, `) + double(origin), float(scale), float(fill));
+    const place = views.get(view) ?? views.size;
+    views.set(view, place);
+    const ends = [...inputs.keys()].filter((at) => inputs[at][0] !== inputs[at + 1]?.[0]);
+    return ends.map((last, run) => braced(cell, place, last - (ends[run - 1] ?? -1), constant(inputs[last][0])));
+  });
+  return { views: [...views.keys()], runs };
+}
+
 function encoderTables(spec: Spec): string {
   const { formula } = spec;
   const inputs = formula.encoder.flatMap((field) => field.inputs);
-  const fields = formula.encoder.map(({ cell, period, origin, scale, fill, inputs: own }) =>
-    braced(
-      when(hasPeriods(formula), `${double(period)}, `) + double(origin),
-      float(scale),
-      float(fill),
-      cell,
-      own.length,
-    ),
-  );
+  const { views, runs } = viewsAndRuns(formula);
+  const index = Math.max(formula.cells, views.length, inputs.length) < 2 ** 16 ? 'unsigned short' : 'long';
   const levels = levelRules(spec.description.columns).map(({ count, unseen }) => braced(count, unseen));
   return [
-    '/* A field is one view of a column, and gives the nets several inputs. */\n',
-    `typedef struct { double ${when(hasPeriods(formula), 'period, ')}origin; float scale, fill; int column, inputs; } nn_field;\n`,
+    '/* A field is one view of a column, and gives the nets several inputs by one operation. */\n',
+    `typedef struct { double ${when(hasPeriods(formula), 'period, ')}origin; float scale, fill; } nn_view;\n`,
+    `typedef struct { ${index} column, view, inputs, operation; } nn_field;\n`,
     'typedef struct { float offset, slope, low, high; } nn_input;\n',
     `enum ${braced(...OPERATIONS.map(constant))};\n`,
-    table('nn_field nn_fields[]', fields),
-    table(
-      'unsigned char nn_operations[]',
-      inputs.map(([operation]) => constant(operation)),
-    ),
+    table('nn_view nn_views[]', views),
+    table('nn_field nn_fields[]', runs),
     table(
       'nn_input nn_inputs[]',
       inputs.map(([, ...numbers]) => braced(...numbers.map(float))),

@@ -81,7 +81,7 @@ enum {NN_COLUMNS = ${formula.cells}, NN_OUTPUTS = ${formula.floors.length}, NN_U
     named(when(calibrations.length, 'typedef struct { double low, high; } nn_range;\n\n') + declarations.join('')),
     '/* ---- The model. Programs need nothing below this line. ---- */',
     textsOf(spec, prefix),
-    named(`enum {NN_INPUTS = ${Math.max(1, inputCount(formula.encoder))}};\n${tablesOf(spec, int8)}`),
+    named(`enum {NN_INPUTS = ${inputCount(formula.encoder)}};\n${tablesOf(spec, int8)}`),
     named([formulaCode(spec, int8), ...definitions].join('\n\n')),
     '#endif',
   ]
