@@ -9,8 +9,8 @@ export interface Measurement {
   check: number;
 }
 
-export async function bestRun<Result>(job: Job<Result>, limits = protocol): Promise<{ runMs: number; result: Result }> {
-  const { minTotalMs, minRuns, maxTotalMs } = limits;
+export async function bestRun<Result>(job: Job<Result>): Promise<{ runMs: number; result: Result }> {
+  const { minTotalMs, minRuns, maxTotalMs } = protocol;
   let result = await job();
   let runMs = Infinity;
   for (let runs = 0, totalMs = 0; totalMs < minTotalMs || (runs < minRuns && totalMs < maxTotalMs); runs++) {

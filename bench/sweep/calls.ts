@@ -14,35 +14,16 @@ import { exportModel, type Format, importOnnx } from 'nonet/formats';
 import { report } from 'nonet/report';
 import Papa from 'papaparse';
 import { readModelFile } from '../../src/model/file.js';
-import { mean, sum, times } from '../arrays.js';
-import type { Awaitable, Job } from '../contender.js';
-import { bestRun } from '../timing.js';
-import { type Form, type Given, hasLearned, numberOf, rolesOf } from './given.js';
+import { mean, sum } from '../arrays.js';
+import type { Awaitable } from '../contender.js';
+import { type Form, type Given, hasLearned, headerOf, numberOf, rolesOf } from './given.js';
 import { MEMBERS, plantedMembers } from './members.js';
-
-export interface Timing {
-  coldMs: number;
-  warmMs: number;
-}
+import { type Timing, timed } from './timed.js';
 
 type Call = (given: Given, form: Form) => Promise<Timing>;
 
 export const SINGLE_ROWS = 1000;
-/** Shorter than the contest's, as the sweep has many more cells. */
-const LIMITS = { minTotalMs: 150, minRuns: 1, maxTotalMs: 0 };
 const ALONE = { threads: 1 };
-
-async function timed<Result>(job: Job<Result>, isRight: (result: Result) => Awaitable<boolean>): Promise<Timing> {
-  const start = performance.now();
-  let coldMs: number | undefined;
-  const { runMs, result } = await bestRun(async () => {
-    const result = await job();
-    coldMs ??= performance.now() - start;
-    return result;
-  }, LIMITS);
-  if (coldMs === undefined || !(await isRight(result))) throw new Error('the timed call gave a wrong result');
-  return { coldMs, warmMs: runMs };
-}
 
 function training(options: TrainOptions, isRight: (model: Model, text: string) => boolean = hasLearned): Call {
   return (given, form) => {
@@ -126,7 +107,7 @@ const FEATURES = {
   parse: (given) =>
     timed(
       () => parseCsv(given.text),
-      (table) => given.areAnswers(given.model().predictMany(table)),
+      (table) => given.isTable(table),
     ),
   // Encoding has no call of its own, so this is the least training that encodes each row.
   encode: training(
@@ -180,11 +161,11 @@ const PEERS = {
   papaparse: (given) =>
     timed(
       () => Papa.parse(given.text, { skipEmptyLines: true }).data,
-      (rows) => rows.length === given.answers().length + 1,
+      (rows) => rows.length === given.answers.length + 1,
     ),
   'z-scores': (given) => {
-    const { rows, columns } = parseCsv(given.text);
-    const numbers = times(columns.length, (column) => new Float64Array(rows).map((_, row) => row % (column + 2)));
+    const rows = new Float64Array(given.answers.length);
+    const numbers = headerOf(given.text).map((_, column) => rows.map((_, row) => row % (column + 2)));
     const standardise = (values: Float64Array) => {
       const centre = mean(values);
       const deviation = Math.sqrt(mean(values.map((value) => (value - centre) ** 2)));

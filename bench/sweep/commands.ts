@@ -8,6 +8,7 @@ import { CLI } from '../scale-tables.js';
 import { type CallName, isHeader } from './calls.js';
 import { Given, hasLearned } from './given.js';
 import { filesOf, type Sample } from './samples.js';
+import { LONG_MS } from './timed.js';
 
 export interface Command {
   name: keyof typeof USES;
@@ -45,7 +46,7 @@ export const COMMANDS: Command[] = [
   { name: 'export', sample: 'mixed', calls: ['load', 'export c'] },
 ];
 
-/** The best of three runs, unless the first takes over a second. */
+/** The best of three runs, unless the first is long. */
 function processMs(command: string[]): number {
   const run = (): number => {
     const start = performance.now();
@@ -53,7 +54,7 @@ function processMs(command: string[]): number {
     return performance.now() - start;
   };
   const first = run();
-  return first > 1000 ? first : Math.min(first, ...times(2, run));
+  return first > LONG_MS ? first : Math.min(first, ...times(2, run));
 }
 
 export const bareMs = (node: string): number => processMs([node, '--input-type=module', '--eval', '0']);

@@ -4,9 +4,9 @@ import type { Browser } from 'playwright-core';
 import { runIsolated } from '../isolation.js';
 import { bundle } from '../node-runner.js';
 import { benchPath } from '../paths.js';
-import type { Timing } from './calls.js';
 import type { Case } from './plan.js';
 import { filesOf } from './samples.js';
+import type { Timing } from './timed.js';
 
 export interface Engine {
   name: string;

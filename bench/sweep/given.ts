@@ -1,14 +1,14 @@
 // One table in each of its forms, and what results are checked against. Runs in Node and in a page.
-import { type ColumnInfo, type Data, evaluate, load, type MatrixData, type Model, parseCsv } from 'nonet';
+import { type ColumnInfo, type Data, evaluate, load, type MatrixData, type Model, parseCsv, type Table } from 'nonet';
 import Papa from 'papaparse';
 
 export type Form = 'table' | 'objects' | 'matrix';
 type Row = Record<string, number | string | null>;
 
 const DAY_MS = 86_400_000;
-const CHECKED_CHARACTERS = 300_000;
+const CHECKED_CHARACTERS = 100_000;
 
-const headerOf = (text: string): string[] => text.slice(0, text.indexOf('\n')).split(',');
+export const headerOf = (text: string): string[] => text.slice(0, text.indexOf('\n')).split(',');
 
 export function rolesOf(text: string): { target: string; group?: string } {
   return headerOf(text).includes('group') ? { target: 'y', group: 'group' } : { target: 'y' };
@@ -29,13 +29,16 @@ export function numberOf(cell: Row[string], { type, levels }: ColumnInfo): numbe
 /** Nothing is parsed or loaded until it is asked for, so that a first call finds its code cold. */
 export class Given {
   readonly text: string;
+  /** The default model's answer to each row. */
+  readonly answers: string[];
 
   constructor(
     csv: Uint8Array,
     readonly modelFile: Uint8Array,
-    private readonly answersFile: Uint8Array,
+    answers: Uint8Array,
   ) {
     this.text = new TextDecoder().decode(csv);
+    this.answers = new TextDecoder().decode(answers).split('\n');
   }
 
   model(): Model {
@@ -57,14 +60,20 @@ export class Given {
     return form === 'table' ? parseCsv(this.text) : this[form]();
   }
 
-  /** The default model's answer to each row. */
-  answers(): string[] {
-    return new TextDecoder().decode(this.answersFile).split('\n');
+  /** Whether a table has every row, and the cells of the last. */
+  isTable({ rows, columns }: Table): boolean {
+    const cells = this.text
+      .slice(this.text.lastIndexOf('\n', this.text.length - 2))
+      .trim()
+      .split(',');
+    const isKept = (cell: string, column: number) =>
+      [cell, Number.parseFloat(cell)].includes(columns[column].values[rows - 1] as string | number);
+    return rows === this.answers.length && cells.every(isKept);
   }
 
   /** Numbers may differ a little, as a matrix rounds its cells to float32. */
   areAnswers(found: ArrayLike<unknown>, count?: number): boolean {
-    const expected = this.answers().slice(0, count);
+    const expected = this.answers.slice(0, count);
     const agrees = (answer: string, row: number) =>
       found[row] === answer || Math.abs(Number(found[row]) - Number(answer)) < 1e-3;
     return found.length === expected.length && expected.every(agrees);

@@ -6,18 +6,26 @@ import type { Browser } from 'playwright-core';
 import { launchBrowser } from '../../test/support/browser.js';
 import { formatNumber, markdownTable } from '../format.js';
 import { peakGflops, node as thisNode } from '../node-runner.js';
-import type { Timing } from './calls.js';
 import { bareMs, COMMANDS, commandMs } from './commands.js';
 import { chromiumEngine, type Engine, nodeEngine } from './engines.js';
-import { LINES, type Line } from './plan.js';
+import { isForOneEngine, LINES, type Line } from './plan.js';
 import { filesOf, type Sample, SHAPES, sizeOf, writeSample } from './samples.js';
+import type { Timing } from './timed.js';
 
-const LEGEND = `Times are in ms on one thread: warm, and in brackets the first call in a new process. A ratio is the first engine's warm time over its floor's.
+const LEGEND = `Times are in ms on one thread: warm, and in brackets the first call in a new process. A long call runs once, and the longest on one engine.
+A ratio is the first engine's warm time over its floor's.
 "products" are the nets' dense multiply-adds at the SIMD peak, which look-ups can beat; "one pass" is the same for each member's distance to each centre.
 "encode" trains one unit for one epoch, beside a plain loop over as many cells. JSON holds the same weights.`;
 
 const COMMAND_LEGEND =
   "A command is timed from start to finish. Its floor is bare Node's start, and the library's warm calls for the same work.";
+
+function paddedTable(header: string[], rows: string[][]): string {
+  return markdownTable(
+    header,
+    rows.map((row) => header.map((_, column) => row[column] ?? '-')),
+  );
+}
 
 async function floorMs({ floor, ...line }: Line, engine: Engine, folder: string, gflops: number): Promise<number> {
   if ('changes' in floor) return (await engine.time({ ...line, ...floor.changes })).warmMs;
@@ -31,13 +39,13 @@ async function callTable(engines: Engine[], folder: string): Promise<string> {
   for (const line of LINES) {
     const floor = await floorMs(line, engines[0], folder, gflops);
     const timings: Timing[] = [];
-    for (const engine of engines) timings.push(await engine.time(line));
+    for (const engine of isForOneEngine(line) ? [engines[0]] : engines) timings.push(await engine.time(line));
     const [first, ...others] = timings.map(({ warmMs, coldMs }) => `${formatNumber(warmMs)} (${formatNumber(coldMs)})`);
     const ratio = formatNumber(timings[0].warmMs / floor);
     rows.push([line.call, line.subject, first, `${line.floor.name} ${formatNumber(floor)}`, ratio, ...others]);
   }
   const [first, ...others] = engines.map(({ name }) => name);
-  return markdownTable(['call', 'rows × columns', first, 'floor or peer', 'ratio', ...others], rows);
+  return paddedTable(['call', 'rows × columns', first, 'floor or peer', 'ratio', ...others], rows);
 }
 
 async function commandTable(nodes: string[], engines: Engine[], folder: string): Promise<string> {
@@ -48,11 +56,12 @@ async function commandTable(nodes: string[], engines: Engine[], folder: string):
     console.error(`sweep: nonet ${name} on ${sample}`);
     let floor = startMs;
     for (const call of calls) floor += (await engines[0].time({ call, sample, form: 'table' })).warmMs;
-    const [first, ...others] = nodes.map((node) => commandMs(node, command, folder));
+    const chosen = calls.some((call) => isForOneEngine({ call, sample })) ? [nodes[0]] : nodes;
+    const [first, ...others] = chosen.map((node) => commandMs(node, command, folder));
     rows.push([name, sizeOf(SHAPES[sample]), ...[first, floor, first / floor, ...others].map(formatNumber)]);
   }
   const [first, ...others] = engines.map(({ name }) => name);
-  return markdownTable(['command', 'rows × columns', first, 'floor', 'ratio', ...others], rows);
+  return paddedTable(['command', 'rows × columns', first, 'floor', 'ratio', ...others], rows);
 }
 
 /** The sweep as Markdown. A wrong result ends it with an error. */

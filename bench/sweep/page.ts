@@ -1,6 +1,7 @@
 /** Times one call in a page of its own, on the files that were chosen there. */
-import { CALLS, type CallName, type Timing } from './calls.js';
+import { CALLS, type CallName } from './calls.js';
 import { type Form, Given } from './given.js';
+import type { Timing } from './timed.js';
 
 declare global {
   var timeCall: (call: CallName, form: Form) => Promise<Timing>;

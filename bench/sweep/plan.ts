@@ -60,6 +60,10 @@ const onSamples = (call: CallName, samples: Sample[], floor: Floor) => samples.m
 const ofCalls = (calls: CallName[], sample: Sample, floor: Floor) => calls.map((each) => line(each, sample, floor));
 const about = (subject: string, lines: Line[]): Line[] => lines.map((each) => ({ ...each, subject }));
 
+/** These take too long to repeat on each engine, and smaller tables show the difference. */
+export const isForOneEngine = ({ call, sample }: Pick<Case, 'call' | 'sample'>): boolean =>
+  sample === 'million' && ['encode', 'train', 'explain'].includes(call);
+
 export const LINES: Line[] = [
   ...onSamples('parse', ['tiny', 'wide', 'million'], beside('papaparse')),
   ...onSamples('encode', ['wide', 'million'], beside('z-scores')),

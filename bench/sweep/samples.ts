@@ -22,7 +22,7 @@ export interface Shape {
 export const SHAPES = {
   tiny: { rows: 100, numbers: 4, levels: [3], hasDates: true },
   classes: { rows: 1300, numbers: 9, levels: [4, 17], hasDates: true, classes: 5 },
-  wide: { rows: 2100, numbers: 53, levels: [2, 5, 9, 60] },
+  wide: { rows: 2100, numbers: 37, levels: [2, 5, 9, 60] },
   groups: { rows: 9000, numbers: 5, levels: [], groups: 150 },
   numbers: { rows: 23_000, numbers: 11, levels: [] },
   mixed: { rows: 70_000, numbers: 7, levels: [6, 230], hasDates: true },
