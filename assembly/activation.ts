@@ -6,34 +6,37 @@ export enum Activation {
   Sigmoid,
 }
 
-// A minimax fit of degree 7/6 for relative error, scaled so that the numerator's leading coefficient is 1.
-// biome-ignore format: one polynomial a line
+// tanh x ≈ x (k + (a u + b)(u + c) / (u + p)(u + q)(u + r)), where u = x²: a minimax fit for relative error.
+// Factors need one multiply less than Horner's rule, and do not wait for one another.
+// biome-ignore format: k; the numerator; the denominator; where it reaches 1
 const TANH = memory.data<f32>([
-  579.2997, 31245.36, 253793.4,
-  36.234825, 5356.338, 115841.62,
-  -7.1368885, 7.1368885, 0.5, 1,
+  0.02759776,
+  11.907792, 649.13403, 10.49218,
+  122.11202, 23.243162, 2.4677465,
+  -7.140789, 7.140789, 0.5, 1,
 ]);
 
 /** tanh as a rational function with relative error under 2e-6. It saturates at exactly ±1. */
 function squashLines(block: usize, lines: i32, vectors: i32, asSigmoid: bool): void {
-  const p2 = v128.load32_splat(TANH, 0);
-  const p1 = v128.load32_splat(TANH, 4);
-  const both0 = v128.load32_splat(TANH, 8);
-  const q3 = v128.load32_splat(TANH, 12);
-  const q2 = v128.load32_splat(TANH, 16);
-  const q1 = v128.load32_splat(TANH, 20);
-  const low = v128.load32_splat(TANH, 24);
-  const high = v128.load32_splat(TANH, 28);
-  const half = v128.load32_splat(TANH, 32);
+  const k = v128.load32_splat(TANH, 0);
+  const a = v128.load32_splat(TANH, 4);
+  const b = v128.load32_splat(TANH, 8);
+  const c = v128.load32_splat(TANH, 12);
+  const p = v128.load32_splat(TANH, 16);
+  const q = v128.load32_splat(TANH, 20);
+  const r = v128.load32_splat(TANH, 24);
+  const low = v128.load32_splat(TANH, 28);
+  const high = v128.load32_splat(TANH, 32);
+  const half = v128.load32_splat(TANH, 36);
   do {
     let at = block;
     const end = block + <usize>vectors * 16;
     do {
       const x = clamp(asSigmoid ? f32x4.mul(v128.load(at), half) : v128.load(at), low, high);
       const u = f32x4.mul(x, x);
-      const p = mulAdd(both0, mulAdd(p1, f32x4.add(p2, u), u), u);
-      const q = mulAdd(both0, mulAdd(q1, mulAdd(q2, q3, u), u), u);
-      const tanh = f32x4.div(f32x4.mul(x, p), q);
+      const above = f32x4.mul(mulAdd(b, a, u), f32x4.add(u, c));
+      const below = f32x4.mul(f32x4.mul(f32x4.add(u, p), f32x4.add(u, q)), f32x4.add(u, r));
+      const tanh = f32x4.mul(x, f32x4.add(k, f32x4.div(above, below)));
       v128.store(at, asSigmoid ? mulAdd(half, half, tanh) : tanh);
       at += 16;
     } while (at < end);
@@ -61,7 +64,7 @@ function slopeLines(
   lines: i32,
   vectors: i32,
 ): void {
-  const one = v128.load32_splat(TANH, 36);
+  const one = v128.load32_splat(TANH, 40);
   const zero = f32x4.splat(0);
   const bytes = <usize>vectors * 16;
   for (; lines; lines--, factors += 4, deltas += LINE, outputs += LINE) {

@@ -23,20 +23,17 @@ function spreadTargets(team: Team, outputOf: usize, rows: usize, count: i32, sin
   }
 }
 
-/** Fills an example block with the `count` rows listed at `rows`. The lanes that pad it weigh nothing. */
+/** Fills an example block with the `count` rows listed at `rows`. */
 export function loadExamples(team: Team, examples: Examples, rows: usize, count: i32, block: usize): void {
   const targets = team.targetsIn(block);
-  const weights = targets + <usize>team.outputs * LINE;
+  const weights = team.weightsIn(block);
   const plan = changetype<Plan>(team.lookups);
   encodeBlock(examples.inputEncoder, examples.inputCells, rows, count, team.lookups ? plan.dense : block);
   if (team.lookups) writeEntries(plan, block, vectorsFor(count));
   encodeBlock(examples.targetEncoder, examples.targetCells, rows, count, examples.outputOf ? weights : targets);
   if (examples.outputOf) spreadTargets(team, examples.outputOf, rows, count, weights, targets);
-  const lastVector = <usize>((count - 1) >> 2) * 16;
-  v128.store(weights + lastVector, f32x4.splat(0));
-  v128.store(targets - LINE + lastVector, f32x4.splat(1));
   for (let at: usize = 0; at < <usize>count * 4; at += 4) {
-    store<f32>(targets - LINE + at, 1);
     store<f32>(weights + at, examples.weights ? load<f32>(examples.weights + load<usize>(rows + at) * 4) : 1);
   }
+  team.finishBlock(block, count);
 }

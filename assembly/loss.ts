@@ -35,6 +35,18 @@ function pull(mean: usize, target: usize): v128 {
   return f32x4.div(v128.load(target), f32x4.pmax(v128.load(mean), f32x4.splat(SMALLEST_PROBABILITY)));
 }
 
+/** `factor` × each row's weight × (F − d), for lines that take `bytes` in all. */
+function ownDeltas(outputs: usize, targets: usize, deltas: usize, bytes: usize, vectors: i32, factor: f32): void {
+  const weights = targets + bytes;
+  const scale = f32x4.splat(factor);
+  for (; targets < weights; targets += LINE, outputs += LINE, deltas += LINE) {
+    for (let at: usize = 0; at < <usize>vectors * 16; at += 16) {
+      const error = errorOf(v128.load(outputs + at), v128.load(targets + at));
+      v128.store(deltas + at, f32x4.mul(error, f32x4.mul(v128.load(weights + at), scale)));
+    }
+  }
+}
+
 /**
  * The derivative, by one member's last layer, of (1 − λ) × its own loss + λ × the loss of the `mean`, times `factor`.
  * For squared error that is (F − d) − λ (F − mean).
@@ -51,9 +63,10 @@ export function outputDeltas(
   factor: f32,
 ): void {
   const bytes = <usize>lines * LINE;
+  if (lambda === 0) ownDeltas(outputs, targets, deltas, bytes, vectors, factor);
   const together = f32x4.splat(lambda);
-  const mixesProbabilities = lambda !== 0 && head === Head.Softmax;
-  for (let first: usize = 0; first < <usize>vectors * 16; first += 16) {
+  const mixesProbabilities = head === Head.Softmax;
+  for (let first: usize = 0; lambda !== 0 && first < <usize>vectors * 16; first += 16) {
     const weight = f32x4.mul(v128.load(targets + bytes + first), f32x4.splat(factor));
     let meanPull = f32x4.splat(0);
     if (mixesProbabilities) {
@@ -64,13 +77,10 @@ export function outputDeltas(
     for (let at = first; at < bytes; at += LINE) {
       const output = v128.load(outputs + at);
       const target = v128.load(targets + at);
-      let error = errorOf(output, target);
-      if (lambda !== 0) {
-        const shared = mixesProbabilities
-          ? f32x4.mul(output, f32x4.sub(meanPull, pull(mean + at, targets + at)))
-          : errorOf(v128.load(mean + at), target);
-        error = mulAdd(f32x4.mul(error, f32x4.splat(1 - lambda)), together, shared);
-      }
+      const shared = mixesProbabilities
+        ? f32x4.mul(output, f32x4.sub(meanPull, pull(mean + at, targets + at)))
+        : errorOf(v128.load(mean + at), target);
+      const error = mulAdd(f32x4.mul(errorOf(output, target), f32x4.splat(1 - lambda)), together, shared);
       v128.store(deltas + at, f32x4.mul(error, weight));
     }
   }

@@ -3,12 +3,9 @@
 // Unlike in a net's own layout no two vectors overlap, so a load never waits for part of the last row's store.
 import { mulAdd } from './block';
 import { Layer } from './net';
+import { paddedBytes } from './vector';
 
 const KEEP = memory.data<i32>([-1, -1, -1, -1, 0, 0, 0]);
-
-export function paddedBytes(count: i32): usize {
-  return <usize>((count + 3) >> 2) * 16;
-}
 
 /** Selects the lanes that are in use in the last vector of `count` values. */
 export function lastLanes(count: i32): v128 {

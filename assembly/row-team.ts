@@ -1,18 +1,16 @@
 // Back-propagation with an update after every row, for a team's nets. It does not mix softmax heads: their λ is 0.
 import { Activation, activate, applySlope, floorOf } from './activation';
-import { LINE, mulAdd, sumLanes, vectorsFor } from './block';
+import { mulAdd, sumLanes, vectorsFor } from './block';
 import { Head } from './head';
 import { errorOf } from './loss';
 import { exp4 } from './math';
-import { copyPanels, lastLanes, paddedBytes, panelsBytes, stepPanels, sumPanels } from './row-layer';
+import { copyPanels, lastLanes, panelsBytes, stepPanels, sumPanels } from './row-layer';
 import { Team } from './team';
+import { paddedBytes } from './vector';
 
 @unmanaged
 export class RowTeam {
   team: Team;
-  /** Each row is its inputs, its targets and its weight, all three padded to whole vectors. */
-  table: usize;
-  rowBytes: usize;
   /** Net after net and layer after layer, up to their ends. */
   panels: usize;
   panelsEnd: usize;
@@ -32,21 +30,6 @@ export function copyRowWeights(rows: RowTeam, back: bool): void {
       copyPanels(net.layer(depth), panels, back);
       panels += panelsBytes(net.layer(depth));
     }
-  }
-}
-
-function copyLane(from: usize, lines: i32, to: usize): void {
-  for (const end = to + <usize>lines * 4; to < end; to += 4, from += LINE) store<f32>(to, load<f32>(from));
-}
-
-/** Turns an example block into `count` rows of the table, from row `first` on. */
-export function tableRows(rows: RowTeam, block: usize, count: i32, first: i32): void {
-  const team = rows.team;
-  for (let index = 0; index < count; index++, block += 4) {
-    const row = rows.table + <usize>(first + index) * rows.rowBytes;
-    copyLane(block, team.inputs, row);
-    copyLane(team.targetsIn(block), team.outputs, row + paddedBytes(team.inputs));
-    copyLane(team.targetsIn(block) + <usize>team.outputs * LINE, 1, row + rows.rowBytes - 16);
   }
 }
 
@@ -115,7 +98,7 @@ function setOutputDeltas(rows: RowTeam, outputs: usize, targets: usize, factor: 
 function stepRow(rows: RowTeam, row: usize, rate: f32): void {
   const team = rows.team;
   const toDelta = rows.toDelta;
-  const factor = -rate * load<f32>(row + rows.rowBytes - 16);
+  const factor = -rate * load<f32>(row + paddedBytes(team.inputs) + paddedBytes(team.outputs));
   let panels = rows.panelsEnd;
   let out = rows.valuesEnd;
   for (let index = team.count - 1; index >= 0; index--) {
@@ -139,10 +122,10 @@ function stepRow(rows: RowTeam, row: usize, rate: f32): void {
   }
 }
 
-/** One step down the gradient for each of the `count` rows of the table that are listed at `order`. */
-export function learnRows(rows: RowTeam, order: usize, count: i32, rate: f32): void {
+/** One step down the gradient for each of the `count` rows of the shelf whose offsets are listed at `order`. */
+export function learnRows(rows: RowTeam, shelf: usize, order: usize, count: i32, rate: f32): void {
   for (const end = order + <usize>count * 4; order < end; order += 4) {
-    const row = rows.table + load<usize>(order) * rows.rowBytes;
+    const row = shelf + load<usize>(order);
     runRow(rows, row);
     stepRow(rows, row, rate);
   }

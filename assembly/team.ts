@@ -24,6 +24,7 @@ export class Learner {
 export class Team {
   learners: usize;
   count: i32;
+  /** The lines of a block before the ones. */
   inputs: i32;
   outputs: i32;
   head: Head;
@@ -43,6 +44,19 @@ export class Team {
 
   targetsIn(block: usize): usize {
     return block + <usize>(this.inputs + 1) * LINE;
+  }
+
+  weightsIn(block: usize): usize {
+    return this.targetsIn(block) + <usize>this.outputs * LINE;
+  }
+
+  /** Writes the ones, and makes the lanes that pad the block weigh nothing. */
+  finishBlock(block: usize, count: i32): void {
+    const ones = this.targetsIn(block) - LINE;
+    const weights = this.weightsIn(block);
+    const one = f32x4.splat(1);
+    for (let at: usize = 0; at < <usize>count * 4; at += 16) v128.store(ones + at, one);
+    for (; count & 3; count++) store<f32>(weights + <usize>count * 4, 0);
   }
 }
 

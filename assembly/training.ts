@@ -18,7 +18,8 @@ export { addDecay, shrinkFirstLayers } from './penalty';
 export { measurePoint, setPoint, sumFewPoints, sumPoints, takeLogs } from './points';
 export { layerProduct, weightedLines } from './product';
 export { drawToFront, randomBits } from './random';
-export { copyRowWeights, learnRows, tableRows } from './row-team';
+export { copyRowWeights, learnRows } from './row-team';
+export { shelve, unshelve } from './shelf';
 export { learnBlock, lossOfLearnt, scoreBlock } from './team';
 export { combine } from './vector';
 

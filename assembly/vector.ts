@@ -1,6 +1,10 @@
 // Flat float32 arrays whose size in `bytes` is a multiple of 16.
 import { mulAdd, sumLanes } from './block';
 
+export function paddedBytes(count: i32): usize {
+  return <usize>((count + 3) >> 2) * 16;
+}
+
 export function dot(a: usize, b: usize, bytes: usize): f64 {
   let sum = f32x4.splat(0);
   for (let at: usize = 0; at < bytes; at += 16) sum = mulAdd(sum, v128.load(a + at), v128.load(b + at));

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { indices } from '../src/core/arrays.js';
 import { inputCount } from '../src/core/encoder.js';
+import { Feed } from '../src/core/feed.js';
 import { placeLookupPlan } from '../src/core/lookup-plan.js';
 import { layersOf, weightCount } from '../src/core/net.js';
 import { Team } from '../src/core/team.js';
@@ -62,7 +63,7 @@ function checkGradient({ inputs, hiddens, activation, head = 'identity', outputs
   const workbench = new Workbench();
   const address = workbench.place(examples);
   const team = new Team(workbench.heap, nets, shares, head, lambda, inputs.encoder);
-  const loss = finish(lossAndGradient(team, team.feed(address, indices(rows), true), l2, 0));
+  const loss = finish(lossAndGradient(team, new Feed(team, address, indices(rows), 'in order'), l2, 0));
 
   const exact = nets.map((net) => ({ ...net, weights: [...net.weights] }));
   const encoded = times(rows, (row) =>
@@ -87,7 +88,7 @@ function checkGradient({ inputs, hiddens, activation, head = 'identity', outputs
   };
   expect(loss / reference()).toBeCloseTo(1, 4);
 
-  const gradient = team.gradient();
+  const gradient = team.heap.floats(team.weights + team.bytes, team.bytes / 4);
   let offset = 0;
   for (const net of exact) {
     const stride = net.weights.length < 100 ? 1 : 2 * Math.floor(net.weights.length / 160) + 1;

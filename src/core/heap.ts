@@ -4,6 +4,9 @@ import { NonetError } from './error.js';
 export const BLOCK_ROWS = 144;
 export const LINE = 4 * BLOCK_ROWS;
 
+/** The bytes of `count` floats, rounded up to whole vectors. */
+export const paddedBytes = (count: number): number => 16 * Math.ceil(count / 4);
+
 const PAGE = 65536;
 /** Kernels read a little past their arrays, so memory always extends this far past the last one. */
 const SLACK = 4 * LINE;

@@ -5,6 +5,8 @@ import { lazyModule } from './wasm.js';
 /** The exports of assembly/training.ts. Booleans come back as 0 or 1. */
 export interface TrainingKernels extends Kernels {
   loadExamples(team: number, examples: number, rows: number, count: number, block: number): void;
+  shelve(team: number, block: number, count: number, shelf: number, offset: number, rows: number): void;
+  unshelve(team: number, shelf: number, rows: number, count: number, block: number): void;
   learnBlock(team: number, block: number, count: number, factor: number): void;
   lossOfLearnt(team: number, block: number, count: number): number;
   scoreBlock(team: number, block: number, count: number): number;
@@ -14,8 +16,7 @@ export interface TrainingKernels extends Kernels {
   combine(out: number, aFactor: number, a: number, bFactor: number, b: number, bytes: number): void;
 
   copyRowWeights(rowTeam: number, back: boolean): void;
-  tableRows(rowTeam: number, block: number, count: number, first: number): void;
-  learnRows(rowTeam: number, order: number, count: number, rate: number): void;
+  learnRows(rowTeam: number, shelf: number, order: number, count: number, rate: number): void;
 
   LBFGS_MEMORY: WebAssembly.Global;
   lbfgsIteration(search: number, loss: number): number;

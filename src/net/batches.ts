@@ -1,3 +1,4 @@
+import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
 import { Random } from '../core/random.js';
 import type { Team } from '../core/team.js';
@@ -6,6 +7,8 @@ import type { Job, Settings } from './job.js';
 import type { Stopping } from './stopping.js';
 
 const WARM_UP = 0.05;
+/** Fewer passes over the rows do not repay keeping them encoded. */
+const PASSES_TO_KEEP = 3;
 
 export function rateAt(step: number, { rate, schedule, steps }: Settings): number {
   if (schedule === 'constant') return rate;
@@ -19,13 +22,14 @@ export function* descendInBatches(team: Team, examples: number, job: Job, stoppi
   const { steps, l1, l2 } = settings;
   const { rows } = job.training;
   const batch = Math.min(settings.batch, rows.length);
-  const feed = team.feed(examples, rows, batch === rows.length);
+  const isSeldomRead = steps * batch < PASSES_TO_KEEP * rows.length;
+  const feed = new Feed(team, examples, rows, isSeldomRead ? 'seldom' : batch < rows.length ? 'shuffled' : 'in order');
   const random = new Random(job.seed);
   let [first, meanDecay, squareDecay] = [0, 1, 1];
 
   for (let step = 1; step <= steps; step++, first += batch) {
     if (first + batch > rows.length) first = 0;
-    if (batch < rows.length) team.draw(feed, first, batch, random.seed());
+    if (batch < rows.length) feed.draw(first, batch, random.seed());
     for (let at = first; at < first + batch; at += BLOCK_ROWS) {
       team.learn(feed, at, first + batch, 1 / batch);
       if (team.isDueAPause()) yield (step - 1) / steps;

@@ -1,6 +1,7 @@
+import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
 import { LineSearch } from '../core/line-search.js';
-import type { Feed, Team } from '../core/team.js';
+import type { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
 import type { Job } from './job.js';
 import type { Stopping } from './stopping.js';
@@ -19,7 +20,7 @@ export function* lossAndGradient(team: Team, feed: Feed, l2: number, done: numbe
 /** L-BFGS or conjugate gradient. It ends early when float32 can find nothing lower. */
 export function* descendByLineSearch(team: Team, examples: number, job: Job, stopping?: Stopping): Work<void> {
   const { optimizer, steps, l2 } = job.settings;
-  const feed = team.feed(examples, job.training.rows, true);
+  const feed = new Feed(team, examples, job.training.rows, 'in order');
   const search = new LineSearch(team, optimizer === 'cg' ? 'cg' : 'lbfgs');
   let loss = yield* lossAndGradient(team, feed, l2, 0);
 

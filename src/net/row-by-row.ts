@@ -1,3 +1,4 @@
+import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
 import { Random } from '../core/random.js';
 import { RowTeam } from '../core/row-team.js';
@@ -20,13 +21,15 @@ export function* descendRowByRow(team: Team, examples: number, job: Job, stoppin
   const { nets, settings, training } = job;
   const { steps } = settings;
   const rows = training.rows.length;
-  const rowTeam = new RowTeam(team, nets, team.feed(examples, training.rows, false));
+  const rowTeam = new RowTeam(team, nets);
+  const feed = new Feed(team, examples, training.rows, 'shuffled');
   const random = new Random(job.seed);
 
   for (let step = 0, effort = 0; step < steps; ) {
     const first = step % rows;
     const count = Math.min(BLOCK_ROWS, rows - first, (stopping?.nextCheck ?? steps) - step);
-    rowTeam.learn(first, count, nets.length * rateAt(step + count / 2, settings), random.seed());
+    feed.draw(first, count, random.seed());
+    rowTeam.learn(feed, first, count, nets.length * rateAt(step + count / 2, settings));
     step += count;
     effort += (team.bytes / 4 + 200) * count;
     if (effort >= STINT) {

@@ -1,6 +1,7 @@
 import { times } from '../core/arrays.js';
+import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
-import type { Feed, Team } from '../core/team.js';
+import type { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
 import type { Settings } from './job.js';
 
@@ -55,7 +56,7 @@ export class Stopping {
     this.team = team;
     this.settings = settings;
     this.halves = [rows.subarray(0, rows.length >> 1), rows.subarray(rows.length >> 1)].map((half) => {
-      const feed = team.feed(examples, half, !!settings.checkEvery);
+      const feed = new Feed(team, examples, half, 'in order');
       return { feed, bestLoss: Infinity, latest: roomForAnswers(team, feed), answers: roomForAnswers(team, feed) };
     });
     this.#bestWeights = team.snapshot();

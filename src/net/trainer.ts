@@ -1,4 +1,5 @@
 import { NonetError } from '../core/error.js';
+import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
 import { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
@@ -36,7 +37,7 @@ export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
   const encoder = settings.batch >= 16 ? training.examples.inputs.encoder : undefined;
   const team = new Team(heap, nets, shares, job.head, job.lambda ?? 0, encoder);
   const stopping = stopOn?.rows.length ? new Stopping(team, stopOnAt, stopOn.rows, settings) : undefined;
-  const witness = team.feed(trainingAt, training.rows.subarray(0, BLOCK_ROWS), true);
+  const witness = new Feed(team, trainingAt, training.rows.subarray(0, BLOCK_ROWS), 'in order');
   const lossBefore = team.score(witness, 0) / witness.count;
 
   yield* descentFor(job)(team, trainingAt, job, stopping);
@@ -46,7 +47,7 @@ export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
   let answers: Float32Array[] = [];
   if (stopping && heldOut === stopOn) answers = stopping.answers();
   else if (heldOut) {
-    const feed = team.feed(heldOutAt, heldOut.rows, false);
+    const feed = new Feed(team, heldOutAt, heldOut.rows, 'seldom');
     answers = roomForAnswers(team, feed);
     yield* answer(team, feed, answers, 1);
   }
