@@ -47,7 +47,7 @@ export function settingsFor(options: RecipeOptions, tableRows: number, rows: num
   const stepsPerEpoch = rows / Math.min(rows, defaults.batch);
   const steps = epochs ? Math.round(epochs * stepsPerEpoch) : defaults.steps;
   const checkEvery = patience && Math.round(stepsPerEpoch);
-  return { ...defaults, steps, rate, schedule, l1, l2, checkEvery, patience };
+  return { ...defaults, steps, rate, schedule, l1, l2, checkEvery, patience, mayHurry: !epochs && !patience };
 }
 
 /** The sizes of `count` like nets, checked against the limit before any is made. */

@@ -27,7 +27,8 @@ export function* descendInBatches(team: Team, examples: number, job: Job, stoppi
   const random = new Random(job.seed);
   let [first, meanDecay, squareDecay] = [0, 1, 1];
 
-  for (let step = 1; step <= steps; step++, first += batch) {
+  for (let step = 0; step < steps; first += batch) {
+    step = Math.min(step + (stopping?.stride ?? 1), stopping?.nextCheck ?? steps);
     if (first + batch > rows.length) first = 0;
     if (batch < rows.length) feed.draw(first, batch, random.seed());
     for (let at = first; at < first + batch; at += BLOCK_ROWS) {

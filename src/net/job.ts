@@ -22,6 +22,8 @@ export interface Settings {
   checkEvery?: number;
   /** Checks without a gain that end training. */
   patience?: number;
+  /** Whether a net that has stopped gaining on its held-out rows may go through its remaining steps in strides. */
+  mayHurry?: boolean;
 }
 
 /** Some rows of some examples. A row may be listed more than once. */
@@ -41,7 +43,7 @@ export interface Job {
   training: Sample;
   /** The weights that do best here are the ones kept. */
   stopOn?: Sample;
-  /** Rows to answer afterwards. If this is `stopOn` itself, no answer comes from weights that its row chose. */
+  /** Rows to answer afterwards. If this is `stopOn` itself and they are few, no answer comes from weights that its row chose. */
   heldOut?: Sample;
   settings: Settings;
   seed: number;

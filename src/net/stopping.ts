@@ -6,6 +6,10 @@ import type { Work } from '../core/work.js';
 import type { Settings } from './job.js';
 
 const SPACED_CHECKS = 12;
+const STALLED_CHECKS = 3;
+const HURRIED_STRIDE = 4;
+/** More held-out rows than this choose no better. */
+const MOST_CHOOSERS = 20_000;
 
 export const roomForAnswers = (team: Team, feed: Feed): Float32Array[] =>
   times(team.outputs, () => new Float32Array(feed.count));
@@ -38,24 +42,43 @@ function keepIfBest(chooser: Half, loss: number, other: Half): void {
 }
 
 /**
+ * Whether the last few losses, on so many `rows`, are all within noise of the best before them. Losses that jump
+ * about have not stalled: a lower rate may gain much there.
+ */
+export function hasStalled(losses: readonly number[], rows: number): boolean {
+  const before = Math.min(...losses.slice(0, -STALLED_CHECKS));
+  const noise = before * Math.min(0.05, 1 / Math.sqrt(rows));
+  const isLevel = (loss: number): boolean => loss > before - 0.6 * noise && loss < before + 2 * noise;
+  return losses.length > STALLED_CHECKS + 1 && losses.slice(-STALLED_CHECKS).every(isLevel);
+}
+
+/**
  * Early stopping. The weights kept are the best on all the rows. Each half of the rows is answered by the weights
  * that were best on the other half, because rows that choose a checkpoint flatter it.
  */
 export class Stopping {
   /** The step after which `check` is next due. */
   nextCheck = 0;
-  private readonly team: Team;
-  private readonly settings: Settings;
-  private readonly halves: Half[];
+  /** How far the schedule moves at each update. */
+  stride = 1;
+  /** If not, it checks a sample of the rows, and `answers` is for those alone. */
+  readonly checksAll: boolean;
+  readonly #team: Team;
+  readonly #settings: Settings;
+  readonly #halves: Half[];
+  readonly #losses: number[] = [];
   readonly #bestWeights: Float32Array;
   #bestLoss = Infinity;
   #bestCheck = 0;
   #checks = 0;
 
-  constructor(team: Team, examples: number, rows: Uint32Array, settings: Settings) {
-    this.team = team;
-    this.settings = settings;
-    this.halves = [rows.subarray(0, rows.length >> 1), rows.subarray(rows.length >> 1)].map((half) => {
+  constructor(team: Team, examples: number, heldOut: Uint32Array, settings: Settings) {
+    const spacing = Math.ceil(heldOut.length / MOST_CHOOSERS);
+    const rows = spacing > 1 ? heldOut.filter((_, place) => place % spacing === 0) : heldOut;
+    this.checksAll = spacing === 1;
+    this.#team = team;
+    this.#settings = settings;
+    this.#halves = [rows.subarray(0, rows.length >> 1), rows.subarray(rows.length >> 1)].map((half) => {
       const feed = new Feed(team, examples, half, 'in order');
       return { feed, bestLoss: Infinity, latest: roomForAnswers(team, feed), answers: roomForAnswers(team, feed) };
     });
@@ -65,8 +88,8 @@ export class Stopping {
 
   /** Scores the current weights, and returns whether to go on. */
   *check(step: number): Work<boolean> {
-    const { team, halves, settings } = this;
-    const [front, back] = halves;
+    const [team, settings] = [this.#team, this.#settings];
+    const [front, back] = this.#halves;
     const frontLoss = yield* answer(team, front.feed, front.latest, step / settings.steps);
     const backLoss = yield* answer(team, back.feed, back.latest, step / settings.steps);
     keepIfBest(front, frontLoss, back);
@@ -76,16 +99,19 @@ export class Stopping {
       this.#bestCheck = this.#checks;
       team.snapshot(this.#bestWeights);
     }
+    this.#losses.push(frontLoss + backLoss);
+    if (settings.mayHurry)
+      this.stride = hasStalled(this.#losses, front.feed.count + back.feed.count) ? HURRIED_STRIDE : 1;
     this.#scheduleAfter(step);
     return this.#checks - this.#bestCheck < (settings.patience ?? Infinity);
   }
 
   restoreBest(): void {
-    this.team.restore(this.#bestWeights);
+    this.#team.restore(this.#bestWeights);
   }
 
   answers(): Float32Array[] {
-    const [front, back] = this.halves;
+    const [front, back] = this.#halves;
     return front.answers.map((values, output) => {
       const all = new Float32Array(front.feed.count + back.feed.count);
       all.set(values);
@@ -95,7 +121,7 @@ export class Stopping {
   }
 
   #scheduleAfter(step: number): void {
-    const { steps, checkEvery } = this.settings;
+    const { steps, checkEvery } = this.#settings;
     const along = (this.#checks + 1) / SPACED_CHECKS;
     const due = checkEvery ? step + checkEvery : Math.round(steps * along * along);
     this.nextCheck = Math.min(steps, Math.max(step + 1, due));

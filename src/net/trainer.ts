@@ -45,7 +45,7 @@ export function* fitJob(workbench: Workbench, job: Job): Work<Fitted> {
   checkConverged(team, job, lossBefore, team.score(witness, 0) / witness.count);
 
   let answers: Float32Array[] = [];
-  if (stopping && heldOut === stopOn) answers = stopping.answers();
+  if (stopping?.checksAll && heldOut === stopOn) answers = stopping.answers();
   else if (heldOut) {
     const feed = new Feed(team, heldOutAt, heldOut.rows, 'seldom');
     answers = roomForAnswers(team, feed);
