@@ -141,7 +141,7 @@ describe('gradients match finite differences', () => {
         inputs.encoder,
         hiddens.map((hidden) => ({ sizes: [1, ...hidden, 1] })),
       );
-      expect(plan !== 0).toBe(hiddens[0][0] >= 16);
+      expect(plan !== undefined).toBe(hiddens[0][0] >= 16);
       checkGradient({ inputs, hiddens, activation: hiddens.length > 1 ? 'tanh' : 'relu', lambda: 1 });
     },
   );

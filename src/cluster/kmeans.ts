@@ -1,4 +1,4 @@
-import { sum } from '../core/arrays.js';
+import { argmax, sum, times } from '../core/arrays.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
@@ -14,21 +14,34 @@ export function centresOn(space: Space, members: readonly number[]): Matrix {
   return weights;
 }
 
-/** k-means++: each start is drawn in proportion to its distance from the earlier ones. */
+/** A lone draw can land in a cluster that has a start already, which Lloyd's iterations seldom mend. */
+const CANDIDATES = 4;
+
+/** An index, in proportion to its share; −1 if there are none. */
+function drawFrom(shares: Float32Array, random: Random): number {
+  let left = random.uniform() * sum(shares);
+  return shares.findIndex((share) => {
+    left -= share;
+    return left < 0;
+  });
+}
+
+/** Greedy k-means++: of a few members, drawn by their distance from the starts so far, the one that helps most joins. */
 export function spreadStarts(space: Space, wanted: number, random: Random): number[] {
-  const starts = [random.below(space.members)];
-  const nearest = new Float32Array(space.members).fill(Infinity);
-  while (starts.length < wanted) {
-    space.distances(centresOn(space, starts.slice(-1))).data.forEach((distance, member) => {
-      nearest[member] = distance > space.noise[member] ? Math.min(nearest[member], distance) : 0;
-    });
-    let left = random.uniform() * sum(nearest);
-    const next = nearest.findIndex((distance) => {
-      left -= distance;
-      return left < 0;
-    });
-    if (next < 0) break;
-    starts.push(next);
+  const starts: number[] = [];
+  let nearest = new Float32Array(space.members).fill(Infinity);
+  let candidates = [random.below(space.members)];
+  while (starts.length < wanted && !candidates.includes(-1)) {
+    const distances = space.distances(centresOn(space, candidates));
+    const outcomes = candidates.map((_, candidate) =>
+      rowOf(distances, candidate).map((distance, member) =>
+        distance > space.noise[member] ? Math.min(nearest[member], distance) : 0,
+      ),
+    );
+    const best = argmax(outcomes.map((outcome) => -sum(outcome)));
+    starts.push(candidates[best]);
+    nearest = outcomes[best];
+    candidates = times(CANDIDATES, () => drawFrom(nearest, random));
   }
   return starts;
 }

@@ -10,8 +10,18 @@ const ROTATION = 3;
 /** Text, or a compiled module on hosts that forbid compiling at run time. */
 export type Wasm = string | WebAssembly.Module;
 
+// Like code differs mostly in its numbers for locals. So the byte after each local.get, set or tee is set aside, and
+// those bytes come last, in reverse. That saves a tenth.
+const namesLocal = (byte: number): boolean => byte > 31 && byte < 35;
+
 export function wasmText(bytes: Uint8Array): string {
-  return Array.from(bytes, (byte) => {
+  const [code, locals]: number[][] = [[], []];
+  let isLocal = false;
+  for (const byte of bytes) {
+    (isLocal ? locals : code).push(byte);
+    isLocal = !isLocal && namesLocal(byte);
+  }
+  return Array.from([...code, ...locals.reverse()], (byte) => {
     const value = (byte + ROTATION) % 256;
     const prefix = value < BASE ? '' : String.fromCharCode(NO_PREFIX + Math.floor(value / BASE));
     return prefix + String.fromCharCode(ZERO + (value % BASE));
@@ -19,14 +29,19 @@ export function wasmText(bytes: Uint8Array): string {
 }
 
 export function wasmBytes(text: string): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(text.length);
+  const spelt = new Uint8Array(text.length);
   let count = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code < ZERO) bytes[count] = BASE * (code - NO_PREFIX);
-    else bytes[count++] += code - ZERO - ROTATION;
+    if (code < ZERO) spelt[count] = BASE * (code - NO_PREFIX);
+    else spelt[count++] += code - ZERO - ROTATION;
   }
-  return bytes.subarray(0, count);
+  const bytes = new Uint8Array(count);
+  for (let at = 0, front = 0; front < count; ) {
+    bytes[at] = spelt[front++];
+    if (namesLocal(bytes[at++])) bytes[at++] = spelt[--count];
+  }
+  return bytes;
 }
 
 /** Compiles on first use, so that importing nonet costs nothing. */
