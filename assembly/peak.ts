@@ -1,6 +1,7 @@
 // For bench/ only: as many multiplies and adds as the processor will take, with no memory traffic.
+import { mulAdd } from './block';
 
-/** Does 48 floating-point operations for each of `rounds`. */
+/** Does 96 floating-point operations for each of `rounds`, in twelve chains that do not wait for one another. */
 export function multiplyAndAdd(rounds: i32, seed: f32): f32 {
   const factor = f32x4.splat(seed);
   let a = f32x4.splat(seed + 1);
@@ -16,18 +17,18 @@ export function multiplyAndAdd(rounds: i32, seed: f32): f32 {
   let k = f32x4.splat(seed + 11);
   let l = f32x4.splat(seed + 12);
   do {
-    a = f32x4.mul(a, factor);
-    b = f32x4.add(b, factor);
-    c = f32x4.mul(c, factor);
-    d = f32x4.add(d, factor);
-    e = f32x4.mul(e, factor);
-    f = f32x4.add(f, factor);
-    g = f32x4.mul(g, factor);
-    h = f32x4.add(h, factor);
-    i = f32x4.mul(i, factor);
-    j = f32x4.add(j, factor);
-    k = f32x4.mul(k, factor);
-    l = f32x4.add(l, factor);
+    a = mulAdd(factor, factor, a);
+    b = mulAdd(factor, factor, b);
+    c = mulAdd(factor, factor, c);
+    d = mulAdd(factor, factor, d);
+    e = mulAdd(factor, factor, e);
+    f = mulAdd(factor, factor, f);
+    g = mulAdd(factor, factor, g);
+    h = mulAdd(factor, factor, h);
+    i = mulAdd(factor, factor, i);
+    j = mulAdd(factor, factor, j);
+    k = mulAdd(factor, factor, k);
+    l = mulAdd(factor, factor, l);
   } while (--rounds);
   const first = f32x4.add(f32x4.add(f32x4.add(a, b), f32x4.add(c, d)), f32x4.add(e, f));
   const second = f32x4.add(f32x4.add(f32x4.add(g, h), f32x4.add(i, j)), f32x4.add(k, l));

@@ -7,9 +7,9 @@ import type { Conditions } from '../reproduce/sections.js';
 import { type Split, threeFolds } from '../reproduce/splits.js';
 import { indices, mean, square, sum, summarise, times } from '../src/core/arrays.js';
 import { Random } from '../src/core/random.js';
-import { type Goal, goalTable } from './accuracy-goals.js';
 import { COVERAGE, hits, lossOn, readTable, TABLES, type TableName } from './accuracy-tables.js';
 import { markdownTable } from './format.js';
+import { type Goal, goalTable } from './goals.js';
 
 type Predicting = Regressor | Classifier;
 

@@ -5,8 +5,8 @@ import { Figures } from '../reproduce/figures.js';
 import type { Conditions } from '../reproduce/sections.js';
 import { EXAM, type Tasks, TOURISM, type Trial, trialsOf } from '../reproduce/tasks.js';
 import { mean } from '../src/core/arrays.js';
-import { type Goal, goalTable } from './accuracy-goals.js';
 import { hits } from './accuracy-tables.js';
+import { type Goal, goalTable } from './goals.js';
 
 const SET_UPS = [
   { name: "5 nets, the protocol's inputs", columns: {}, nets: 5 },

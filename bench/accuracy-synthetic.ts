@@ -6,8 +6,8 @@ import type { Conditions } from '../reproduce/sections.js';
 import { threeFolds } from '../reproduce/splits.js';
 import { square, times } from '../src/core/arrays.js';
 import { Random } from '../src/core/random.js';
-import { type Goal, goalTable } from './accuracy-goals.js';
 import { lossOn, readTable, TABLES } from './accuracy-tables.js';
+import { type Goal, goalTable } from './goals.js';
 
 const DOMAIN = '@example.com';
 

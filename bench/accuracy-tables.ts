@@ -7,7 +7,7 @@ import type { Conditions } from '../reproduce/sections.js';
 import { threeFolds } from '../reproduce/splits.js';
 import { mean } from '../src/core/arrays.js';
 import { lossOf } from '../src/model/scores.js';
-import { type Goal, goalTable } from './accuracy-goals.js';
+import { type Goal, goalTable } from './goals.js';
 
 export const TABLES = {
   boston: { target: 'medv' },
@@ -19,7 +19,7 @@ export const TABLES = {
 
 export type TableName = keyof typeof TABLES;
 
-const MOST_LOSS = { boston: 2.91, concrete: 4.54, credit: 0.433, exam: 0.74 };
+export const MOST_LOSS = { boston: 2.91, concrete: 4.54, credit: 0.433, exam: 0.74 };
 export const COVERAGE = { least: 0.87, most: 0.93 };
 
 export function readTable(folder: string, name: TableName): Row[] {

@@ -1,6 +1,7 @@
 /** Runs the entrants one after another and keeps each one's best time. */
+import { fannRunner } from './fann-runner.js';
 import { formatTime } from './format.js';
-import { installJavaScriptPeers, installPython, MissingInstaller } from './install.js';
+import { compileWithFann, installJavaScriptPeers, installPython, MissingInstaller } from './install.js';
 import { nodeRunner, peakGflops } from './node-runner.js';
 import { pythonRunner } from './python-runner.js';
 import type { Entrant } from './roster.js';
@@ -26,6 +27,7 @@ type Runner = (workload: Workload) => Measurement | null;
 
 function setUp({ role, adapter, environment }: Entrant): Runner {
   if (environment) return pythonRunner(installPython(environment), adapter);
+  if (adapter.endsWith('.c')) return fannRunner(compileWithFann(adapter));
   if (role === 'javascript-peer') installJavaScriptPeers();
   return nodeRunner(adapter);
 }

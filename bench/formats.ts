@@ -1,14 +1,16 @@
 // The figures of docs/export.md. Needs gcc, and the microcontroller example's tools.
+
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { compress, evaluate, type Model, train } from 'nonet';
 import Papa from 'papaparse';
-import { type Conditions, runSections } from '../reproduce/sections.js';
+import type { Conditions } from '../reproduce/sections.js';
 import { mean, square, summarise } from '../src/core/arrays.js';
 import { addedFootprint, CHIP_TARGETS } from './chip.js';
 import { cHost, onnxHost, type Row, rawRow, wasmHost, withOddCells, worstDifference } from './exported.js';
 import { markdownTable } from './format.js';
+import { holdToTargets } from './hold.js';
 
 const STRENGTH = 'compressive_strength';
 const SMALL = { nets: 1, hidden: [16, 8] };
@@ -83,7 +85,7 @@ async function chip({ data }: Conditions): Promise<string> {
   return markdownTable(['', 'measured', 'at most', ''], lines);
 }
 
-await runSections('bench:formats', 'Measures exported models. docs/export.md explains the figures.', {
+await holdToTargets('bench:formats', 'exported models', {
   'export-agreement': agreement,
   'export-chip': chip,
 });

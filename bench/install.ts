@@ -1,7 +1,7 @@
 /** Installs the peers on first use, apart from nonet's own dependencies. */
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { benchPath } from './paths.js';
 import type { CondaEnvironment } from './roster.js';
 
@@ -47,4 +47,15 @@ export function installPython({ name, packages }: CondaEnvironment): string {
   const options = ['--yes', '--quiet', '--prefix', folder, '--override-channels', '--channel', 'conda-forge'];
   installOnce(folder, packages.join(' '), 'micromamba', ['create', ...options, ...packages]);
   return join(folder, isWindows ? 'python.exe' : 'bin/python');
+}
+
+/** Returns the program's path. */
+export function compileWithFann(source: string): string {
+  const program = benchPath(`peers/.cache/${basename(source, '.c')}`);
+  mkdirSync(benchPath('peers/.cache'), { recursive: true });
+  const { status } = spawnSync('cc', ['-O2', '-o', program, benchPath(source), '-lfloatfann', '-lm'], {
+    stdio: 'inherit',
+  });
+  if (status !== 0) throw new MissingInstaller("it needs a C compiler and Debian's libfann-dev, or its equal");
+  return program;
 }

@@ -1,4 +1,5 @@
-import { block, mean, times } from './arrays.js';
+import { mean, times } from '../src/core/arrays.js';
+import { block } from './arrays.js';
 
 export type Activation = 'tanh' | 'relu';
 

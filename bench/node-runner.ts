@@ -37,7 +37,7 @@ export function nodeVersion(): string {
 
 export function nodeRunner(adapter: string): (workload: Workload) => Measurement | null {
   const command = [node, bundle('worker.ts'), bundle(adapter)];
-  return (workload) => JSON.parse(runIsolated([...command, workload]));
+  return (workload) => JSON.parse(runIsolated([...command, workload, `${Date.now()}`]));
 }
 
 export function peakGflops(): number {

@@ -2,7 +2,7 @@ import { peakWasm } from '../src/core/generated/peak.js';
 import { lazyModule } from '../src/core/wasm.js';
 
 const ROUNDS = 1e6;
-const OPERATIONS_PER_ROUND = 48;
+const OPERATIONS_PER_ROUND = 96;
 
 /** The most GFLOP/s that 128-bit SIMD reaches here without fused multiply-add. */
 export function measurePeak(): number {
@@ -11,7 +11,7 @@ export function measurePeak(): number {
   let best = Infinity;
   for (let run = 0; run < 300; run++) {
     const start = performance.now();
-    multiplyAndAdd(ROUNDS, 1);
+    multiplyAndAdd(ROUNDS, 0.5);
     best = Math.min(best, performance.now() - start);
   }
   return (ROUNDS * OPERATIONS_PER_ROUND) / best / 1e6;

@@ -38,7 +38,10 @@ export function pythonRunner(python: string, adapter: string): (workload: Worklo
   return (workload) => {
     const problem = makeProblem(specs[workload]);
     const request = JSON.stringify({ protocol, problem: { ...problem, merged: mergedNet(problem) } }, encodeArrays);
-    const reply: { runMs: number; result: PythonResult } = JSON.parse(runIsolated(command, request), decodeArrays);
+    const reply: { runMs: number; result: PythonResult } = JSON.parse(
+      runIsolated([...command, `${Date.now()}`], request),
+      decodeArrays,
+    );
     return { runMs: reply.runMs, check: check(problem, reply.result) };
   };
 }

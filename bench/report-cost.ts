@@ -1,10 +1,11 @@
 // What a report costs, beside the training of its model.
+
 import { type Data, type TrainOptions, train } from 'nonet';
 import { report } from 'nonet/report';
-import { runSections } from '../reproduce/sections.js';
 import { Random } from '../src/core/random.js';
-import { goalTable, MISSED } from './accuracy-goals.js';
 import { readTable, TABLES } from './accuracy-tables.js';
+import { goalTable } from './goals.js';
+import { holdToTargets } from './hold.js';
 
 async function timed<T>(task: () => Promise<T>): Promise<[result: T, seconds: number]> {
   const start = performance.now();
@@ -29,8 +30,7 @@ function millionRows(): Data {
   return { x: { data, rows, columns }, y };
 }
 
-const results = await runSections('bench:report', 'Holds the report to its size and time. Exits with 1 on a miss.', {
+await holdToTargets('bench:report', 'the report', {
   'report-concrete': ({ data }) => costOf(readTable(data, 'concrete'), TABLES.concrete, 1),
   'report-million-rows': () => costOf(millionRows(), {}, 2),
 });
-if (results.some((text) => text.includes(MISSED))) process.exitCode = 1;

@@ -3,7 +3,7 @@ import type { Entry } from './contest.js';
 import { usefulGflops } from './flops.js';
 import { formatNumber, formatTime, markdownTable } from './format.js';
 import { pinnedCore } from './isolation.js';
-import { runMsOf, type Standing, speedUp } from './standings.js';
+import { fastestOf, runMsOf, type Standing, speedUp } from './standings.js';
 import { specs } from './workloads.js';
 
 export interface Conditions {
@@ -15,6 +15,7 @@ export interface Conditions {
 const NOTHING = '-';
 
 const LEGEND = `Times are the best warm run, without imports or compilation, and per row for predict-one and predict-one-3.
+train-paper-cold is the one run of a new process, with them.
 A ratio is the peer's time over nonet's: below 1x, nonet is slower.
 GFLOP/s counts only the multiply-adds of matrix products, and one triangle of all pairs.`;
 
@@ -32,13 +33,12 @@ function timeCell(entry: Entry | undefined): string {
   return outcome.status === 'timed' ? formatTime(specs[workload], outcome.runMs) : outcome.status;
 }
 
-function targetCells({ workload, nonet, fastestPeer, targetMet }: Standing): string[] {
-  const ratio = speedUp(nonet, fastestPeer);
-  const verdict = targetMet === undefined ? '' : targetMet ? ' met' : ' MISSED';
+function javaScriptCells(standing: Standing): string[] {
+  const peer = fastestOf(standing, 'javascript-peer');
+  const ratio = speedUp(standing.nonet, peer);
   return [
-    fastestPeer ? `${fastestPeer.entrant.name} ${timeCell(fastestPeer)}` : NOTHING,
+    peer ? `${peer.entrant.name} ${timeCell(peer)}` : NOTHING,
     ratio === undefined ? NOTHING : `${formatNumber(ratio)}x`,
-    `${specs[workload].target}x${verdict}`,
   ];
 }
 
@@ -66,20 +66,11 @@ export function report(standings: Standing[], conditions: Conditions): string {
   const nativePeers = [
     ...new Set(entries.flatMap(({ entrant }) => (entrant.role === 'native-peer' ? [entrant.name] : []))),
   ];
-  const header = [
-    'workload',
-    'nonet',
-    'fastest JavaScript peer',
-    'ratio',
-    'target',
-    ...nativePeers,
-    'GFLOP/s',
-    'of peak',
-  ];
+  const header = ['workload', 'nonet', 'fastest JavaScript peer', 'ratio', ...nativePeers, 'GFLOP/s', 'of peak'];
   const rows = standings.map((standing) => [
     standing.workload,
     timeCell(standing.nonet),
-    ...targetCells(standing),
+    ...javaScriptCells(standing),
     ...nativePeers.map((name) => nativeCell(standing, name)),
     ...throughputCells(standing, conditions.peakGflops),
   ]);

@@ -55,7 +55,8 @@ export const roster: Entrant[] = [
     name: 'numpy',
     role: 'native-peer',
     adapter: 'peers/python/numpy_adapter.py',
-    workloads: ['predict-one'],
+    workloads: ['predict-one', 'predict-one-3'],
     environment: sklearnEnvironment,
   },
+  { name: 'fann', role: 'native-peer', adapter: 'peers/fann-predict.c', workloads: ['predict-one', 'predict-one-3'] },
 ];

@@ -1,14 +1,13 @@
-// Times per-row SGD beside brain.js and FANN, on the same sigmoid nets, rows and passes. Exits with 1 on a miss.
-// FANN needs a C compiler and Debian's libfann-dev, or its equal.
+// Times per-row SGD beside brain.js and FANN, on the same sigmoid nets, rows and passes.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { evaluate, train } from 'nonet';
 import { argmax, dot, mean, times } from '../src/core/arrays.js';
 import { Random } from '../src/core/random.js';
-import { type Goal, goalTable, MISSED } from './accuracy-goals.js';
 import { formatNumber, markdownTable } from './format.js';
-import { installJavaScriptPeers } from './install.js';
-import { benchPath } from './paths.js';
+import { type Goal, goalTable } from './goals.js';
+import { holdToTargets } from './hold.js';
+import { compileWithFann, installJavaScriptPeers } from './install.js';
 import { bestRun } from './timing.js';
 
 interface Workload {
@@ -28,7 +27,6 @@ const WORKLOADS: Workload[] = [
   { sizes: [4, 5, 3], rows: 75, epochs: 2000 },
   { sizes: [32, 64, 10], rows: 1000, epochs: 30 },
 ];
-const FANN = benchPath('peers/.cache/fann');
 
 /** A row's class is the random direction that it lies furthest along. */
 function examplesOf({ sizes: [inputs, , classes], rows }: Workload): Examples {
@@ -71,38 +69,44 @@ async function timeBrain({ sizes, epochs }: Workload, examples: Examples): Promi
   return { runMs, error: mean(examples.map(({ input, output }) => 1 - output[argmax(answer(input))])) };
 }
 
-function timeFann({ sizes: [inputs, hidden, classes], rows, epochs }: Workload, examples: Examples): Timing {
+function timeFann(
+  program: string,
+  { sizes: [inputs, hidden, classes], rows, epochs }: Workload,
+  examples: Examples,
+): Timing {
   const lines = examples.flatMap(({ input, output }) => [input.join(' '), output.join(' ')]);
-  writeFileSync(`${FANN}.data`, `${rows} ${inputs} ${classes}\n${lines.join('\n')}\n`);
-  return JSON.parse(execFileSync(FANN, [`${FANN}.data`, hidden, epochs, RATE].map(String), { encoding: 'utf8' }));
+  writeFileSync(`${program}.data`, `${rows} ${inputs} ${classes}\n${lines.join('\n')}\n`);
+  return JSON.parse(execFileSync(program, [`${program}.data`, hidden, epochs, RATE].map(String), { encoding: 'utf8' }));
 }
 
-installJavaScriptPeers();
-mkdirSync(benchPath('peers/.cache'), { recursive: true });
-execFileSync('cc', ['-O2', '-o', FANN, benchPath('peers/fann.c'), '-lfloatfann', '-lm'], { stdio: 'inherit' });
-
-const lines: string[][] = [];
-const goals: Goal[] = [];
-for (const workload of WORKLOADS) {
-  const name = workload.sizes.join('-');
-  const examples = examplesOf(workload);
-  const timings = [
-    await timeNonet(workload, examples),
-    await timeBrain(workload, examples),
-    timeFann(workload, examples),
-  ];
-  const [nonet, brain, fann] = timings;
-  const textOf = ({ runMs, error }: Timing): string =>
-    `${formatNumber((1e6 * runMs) / (workload.rows * workload.epochs))} (${(100 * error).toFixed(1)}%)`;
-  lines.push([name, ...timings.map(textOf)]);
-  goals.push(
-    { what: `${name}: times as fast as brain.js`, figure: brain.runMs / nonet.runMs, least: 4 },
-    { what: `${name}: times as fast as FANN`, figure: fann.runMs / nonet.runMs, least: 1 },
-    { what: `${name}: the highest training error`, figure: Math.max(...timings.map(({ error }) => error)), most: 0.1 },
-  );
+async function rowByRow(): Promise<string> {
+  installJavaScriptPeers();
+  const fannProgram = compileWithFann('peers/fann-train.c');
+  const lines: string[][] = [];
+  const goals: Goal[] = [];
+  for (const workload of WORKLOADS) {
+    const name = workload.sizes.join('-');
+    const examples = examplesOf(workload);
+    const timings = [
+      await timeNonet(workload, examples),
+      await timeBrain(workload, examples),
+      timeFann(fannProgram, workload, examples),
+    ];
+    const [nonet, brain, fann] = timings;
+    const textOf = ({ runMs, error }: Timing): string =>
+      `${formatNumber((1e6 * runMs) / (workload.rows * workload.epochs))} (${(100 * error).toFixed(1)}%)`;
+    lines.push([name, ...timings.map(textOf)]);
+    goals.push(
+      { what: `${name}: times as fast as brain.js`, figure: brain.runMs / nonet.runMs, least: 4 },
+      { what: `${name}: times as fast as FANN`, figure: fann.runMs / nonet.runMs, least: 1 },
+      {
+        what: `${name}: the highest training error`,
+        figure: Math.max(...timings.map(({ error }) => error)),
+        most: 0.1,
+      },
+    );
+  }
+  return `${markdownTable(['ns for each row (training error)', 'nonet', 'brain.js', 'FANN'], lines)}\n\n${goalTable(goals)}`;
 }
-const verdicts = goalTable(goals);
-console.log(
-  `${markdownTable(['ns for each row (training error)', 'nonet', 'brain.js', 'FANN'], lines)}\n\n${verdicts}`,
-);
-if (verdicts.includes(MISSED)) process.exitCode = 1;
+
+await holdToTargets('bench:sgd', 'per-row SGD', { sgd: rowByRow });

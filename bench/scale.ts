@@ -4,10 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { compress, parseCsv, type TrainOptions, train } from 'nonet';
 import { redisQueue } from 'nonet/queue';
-import { type Conditions, runSections } from '../reproduce/sections.js';
+import type { Conditions } from '../reproduce/sections.js';
 import { background, startRedis } from '../test/support/redis.js';
-import { type Goal, goalTable, MISSED } from './accuracy-goals.js';
 import { formatNumber, markdownTable } from './format.js';
+import { type Goal, goalTable } from './goals.js';
+import { holdToTargets } from './hold.js';
 import { CLI, groupsCsv, measureCommand, wideCsv } from './scale-tables.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'nonet-scale-'));
@@ -138,7 +139,7 @@ async function queue(): Promise<string> {
 }
 
 // Commands come first: a child's peak memory starts from its parent's.
-const results = await runSections('bench:scale', 'Holds nonet to its targets of scale. Exits with 1 on a miss.', {
+await holdToTargets('bench:scale', 'scale', {
   'scale-predict': predict,
   'scale-million': million,
   'scale-groups': groups,
@@ -146,4 +147,3 @@ const results = await runSections('bench:scale', 'Holds nonet to its targets of 
   'scale-pauses': pauses,
   'scale-queue': queue,
 });
-if (results.some((text) => text.includes(MISSED))) process.exitCode = 1;

@@ -5,15 +5,15 @@ import { compress, type Model, train } from 'nonet';
 import type { Row } from '../reproduce/data.js';
 import type { Conditions } from '../reproduce/sections.js';
 import { threeFolds } from '../reproduce/splits.js';
-import { sum } from '../src/core/arrays.js';
+import { mean, sum } from '../src/core/arrays.js';
 import { Random } from '../src/core/random.js';
 import { adamSettings } from '../src/methods/settings.js';
 import { readModelFile } from '../src/model/file.js';
-import { type Goal, goalTable } from './accuracy-goals.js';
 import { friedman } from './accuracy-synthetic.js';
-import { readTable, TABLES, type TableName } from './accuracy-tables.js';
+import { lossOn, MOST_LOSS, readTable, TABLES, type TableName } from './accuracy-tables.js';
 import { multiplyAddsToLearnRow } from './flops.js';
 import { formatNumber } from './format.js';
+import { type Goal, goalTable } from './goals.js';
 import { installPython } from './install.js';
 import { benchPath } from './paths.js';
 import { measurePeak } from './peak.js';
@@ -22,7 +22,7 @@ import { bestRun } from './timing.js';
 
 const ALONE = { threads: 1 };
 
-/** The nets' products, were each done densely over all the model's inputs. */
+/** The nets' products, were each done densely and no step hurried. */
 function denseGflop(model: Model, rows: number): number {
   const { steps, batch } = adamSettings(rows);
   const { nets } = readModelFile(model.save()).formula;
@@ -36,7 +36,15 @@ async function msPerRow(model: Model, rows: readonly object[]): Promise<number> 
   return runMs / rows.length;
 }
 
-export async function onCredit({ data }: Conditions): Promise<string> {
+async function defaultLoss(data: string, name: TableName): Promise<number> {
+  const losses: number[] = [];
+  for (const { training, test } of threeFolds(readTable(data, name))) {
+    losses.push(lossOn(await train(training, TABLES[name]), test));
+  }
+  return mean(losses);
+}
+
+export async function onCredit(data: string): Promise<Goal[]> {
   const script = [benchPath('peers/python/forest_times.py'), join(data, 'credit.csv'), 'Status', 'classification'];
   const forest = JSON.parse(execFileSync(installPython(sklearnEnvironment), script, { encoding: 'utf8' }));
   const [{ training, test }] = threeFolds(readTable(data, 'credit'));
@@ -48,24 +56,29 @@ export async function onCredit({ data }: Conditions): Promise<string> {
     test.map((row) => one.info.columns.map(({ name }) => row[name])),
   );
   const atPeakMs = (1000 * denseGflop(model, training.length)) / measurePeak();
-  return goalTable([
+  return [
     {
-      what: `training (${formatNumber(runMs)} ms) over its dense products at the SIMD peak`,
+      what: 'credit.csv: loss of the default model, by three folds',
+      figure: await defaultLoss(data, 'credit'),
+      most: MOST_LOSS.credit,
+    },
+    {
+      what: `credit.csv: training (${formatNumber(runMs)} ms) over the dense products of all its steps at the SIMD peak`,
       figure: runMs / atPeakMs,
       most: 2,
     },
     {
-      what: `training over scikit-learn's random forest (${formatNumber(forest.trainMs)} ms)`,
+      what: `credit.csv: training over scikit-learn's random forest (${formatNumber(forest.trainMs)} ms)`,
       figure: runMs / forest.trainMs,
       most: 1.5,
     },
     {
-      what: `the forest's time for a row over one net's (${formatNumber(1000 * objectMs)} µs)`,
+      what: `credit.csv: the forest's time for a row over one net's (${formatNumber(1000 * objectMs)} µs)`,
       figure: forest.rowMs / objectMs,
       least: 1000,
     },
-    { what: 'an object row over an array row', figure: objectMs / arrayMs, most: 3 },
-  ]);
+    { what: 'credit.csv: an object row over an array row', figure: objectMs / arrayMs, most: 3 },
+  ];
 }
 
 async function compressionCost(name: string, rows: Row[], options: object, most: number): Promise<Goal> {

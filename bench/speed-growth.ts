@@ -1,10 +1,10 @@
 // How time and memory grow with the size of the job, on made-up numbers and one thread.
 import { cluster, load, type Matrix, train } from 'nonet';
 import { Random } from '../src/core/random.js';
-import { goalTable } from './accuracy-goals.js';
 import { friedman } from './accuracy-synthetic.js';
 import { multiplyAddsToLearnRow } from './flops.js';
 import { formatNumber } from './format.js';
+import { type Goal, goalTable } from './goals.js';
 import { bestRun } from './timing.js';
 
 const megabytes = (): number => process.memoryUsage.rss() / 1e6;
@@ -80,7 +80,7 @@ async function trainingGflops(sizes: number[], batch: number): Promise<number> {
   return (flop * epochs) / runMs / 1e6;
 }
 
-export async function shapes(): Promise<string> {
+export async function shapes(): Promise<Goal[]> {
   const medium = await trainingGflops([32, 64, 64, 1], 256);
   const goals = [];
   for (const [sizes, batch] of [
@@ -94,5 +94,5 @@ export async function shapes(): Promise<string> {
     const what = `${sizes.join('-')}, batch ${batch}: GFLOP/s over 32-64-64-1's (${formatNumber(medium)})`;
     goals.push({ what, figure: gflops / medium, least: 0.5 });
   }
-  return goalTable(goals);
+  return goals;
 }

@@ -1,17 +1,9 @@
-import { runSections } from '../reproduce/sections.js';
-import { MISSED } from './accuracy-goals.js';
-import { compressionTime, onCredit } from './speed-defaults.js';
-import { annealing, reloading, shapes } from './speed-growth.js';
+import { holdToTargets } from './hold.js';
+import { compressionTime } from './speed-defaults.js';
+import { annealing, reloading } from './speed-growth.js';
 
-const results = await runSections(
-  'bench:speed',
-  'Holds nonet to its targets for time and memory. Exits with 1 on a miss.',
-  {
-    credit: onCredit,
-    'compression-time': compressionTime,
-    annealing,
-    reloading,
-    shapes,
-  },
-);
-if (results.some((text) => text.includes(MISSED))) process.exitCode = 1;
+await holdToTargets('bench:speed', 'time and memory', {
+  'compression-time': compressionTime,
+  annealing,
+  reloading,
+});

@@ -1,4 +1,6 @@
 import type { Entry } from './contest.js';
+import type { Goal } from './goals.js';
+import type { Entrant } from './roster.js';
 import { specs, type Workload } from './workloads.js';
 
 /** How nonet did on one workload. Whatever was not measured is undefined. */
@@ -6,8 +8,6 @@ export interface Standing {
   workload: Workload;
   entries: Entry[];
   nonet?: Entry;
-  fastestPeer?: Entry;
-  targetMet?: boolean;
 }
 
 export function runMsOf(entry: Entry | undefined): number | undefined {
@@ -22,22 +22,25 @@ export function speedUp(nonet: Entry | undefined, peer: Entry | undefined): numb
 
 export function standingOf(workload: Workload, allEntries: Entry[]): Standing {
   const entries = allEntries.filter((entry) => entry.workload === workload);
-  const nonet = entries.find(({ entrant }) => entrant.role === 'subject');
-  const sortKey = (entry: Entry) => runMsOf(entry) ?? Number.MAX_VALUE;
-  const fastestPeer = entries
-    .filter(({ entrant }) => entrant.role === 'javascript-peer')
-    .sort((a, b) => sortKey(a) - sortKey(b))
-    .at(0);
-  const ratio = speedUp(nonet, fastestPeer);
-  return {
-    workload,
-    entries,
-    nonet,
-    fastestPeer,
-    targetMet: ratio === undefined ? undefined : ratio >= specs[workload].target,
-  };
+  return { workload, entries, nonet: entries.find(({ entrant }) => entrant.role === 'subject') };
 }
 
-export function hasFailed({ entries, targetMet }: Standing): boolean {
-  return targetMet === false || entries.some(({ outcome }) => outcome.status === 'FAILED');
+export function fastestOf({ entries }: Standing, role: Entrant['role']): Entry | undefined {
+  const sortKey = (entry: Entry) => runMsOf(entry) ?? Number.MAX_VALUE;
+  return entries
+    .filter(({ entrant }) => entrant.role === role)
+    .sort((a, b) => sortKey(a) - sortKey(b))
+    .at(0);
+}
+
+/** A goal for each target whose kind of peer was entered. One that could not be timed is missed. */
+export function goalsOf(standing: Standing): Goal[] {
+  const { workload, nonet } = standing;
+  return Object.entries(specs[workload].targets).flatMap(([role, least]) => {
+    const peer = fastestOf(standing, role as Entrant['role']);
+    if (!nonet || !peer) return [];
+    const kind = role === 'native-peer' ? 'native' : 'JavaScript';
+    const what = `${workload}: times as fast as the fastest ${kind} peer (${peer.entrant.name})`;
+    return [{ what, figure: speedUp(nonet, peer) ?? Number.NaN, least }];
+  });
 }

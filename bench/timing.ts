@@ -9,6 +9,12 @@ export interface Measurement {
   check: number;
 }
 
+/** From `startedAt`, by the clock that all processes share, to the end of the first run. */
+export async function coldRun<Result>(job: Job<Result>, startedAt: number): Promise<{ runMs: number; result: Result }> {
+  const result = await job();
+  return { runMs: Date.now() - startedAt, result };
+}
+
 export async function bestRun<Result>(job: Job<Result>): Promise<{ runMs: number; result: Result }> {
   const { minTotalMs, minRuns, maxTotalMs } = protocol;
   let result = await job();

@@ -1,9 +1,12 @@
-/** `worker ADAPTER WORKLOAD` times one JavaScript contender and prints a Measurement, or null if it is left out. */
+/** `worker ADAPTER WORKLOAD STARTED_AT` times one JavaScript contender and prints a Measurement, or null if it is left out. */
 import { pathToFileURL } from 'node:url';
-import { block, times } from './arrays.js';
+import { times } from '../src/core/arrays.js';
+import { block } from './arrays.js';
 import type { Contender, Job, Predictor } from './contender.js';
-import { bestRun, type Measurement } from './timing.js';
+import { bestRun, coldRun, type Measurement } from './timing.js';
 import { checks, makeProblem, type PredictProblem, type Problem, specs, type Workload } from './workloads.js';
+
+const [adapterPath, workload, startedAt] = process.argv.slice(2);
 
 type Prediction = Awaited<ReturnType<Predictor>>;
 
@@ -40,7 +43,7 @@ async function timeAndCheck<Kind extends Problem, Result>(
   check: (problem: Kind, result: Result) => number,
 ): Promise<Measurement | null> {
   if (!job) return null;
-  const { runMs, result } = await bestRun(job);
+  const { runMs, result } = await (problem.isCold ? coldRun(job, Number(startedAt)) : bestRun(job));
   return { runMs, check: check(problem, result) };
 }
 
@@ -57,6 +60,5 @@ async function measure(contender: Contender, problem: Problem): Promise<Measurem
   }
 }
 
-const [adapterPath, workload] = process.argv.slice(2);
 const adapter: { default: Contender } = await import(pathToFileURL(adapterPath).href);
 console.log(JSON.stringify(await measure(adapter.default, makeProblem(specs[workload as Workload]))));

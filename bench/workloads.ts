@@ -1,5 +1,7 @@
 /** The work that every contender does: sizes, seeded data and a check of the result. All float32 and row-major. */
-import { block, mean, times } from './arrays.js';
+
+import { mean, times } from '../src/core/arrays.js';
+import { block } from './arrays.js';
 import { type Activation, type Layer, referencePrediction, splitMembers } from './nets.js';
 
 interface Expectations {
@@ -7,8 +9,10 @@ interface Expectations {
   expected: number;
   /** The relative error allowed in the check value, where rounding needs more than the default. */
   tolerance?: number;
-  /** How many times faster than the fastest JavaScript peer nonet must be. */
-  target: number;
+  /** How many times as fast nonet must be as the fastest peer of each kind. */
+  targets: { 'javascript-peer'?: number; 'native-peer'?: number };
+  /** Timed once, from the start of a new process. */
+  isCold?: boolean;
 }
 
 interface EnsembleShape {
@@ -63,20 +67,21 @@ export type Spec = TrainSpec | PredictSpec | DistancesSpec | KmeansSpec;
 
 const paperNets = { members: 50, sizes: [13, 14, 1], activation: 'tanh' } as const;
 const mediumNets = { members: 16, sizes: [32, 64, 64, 1], activation: 'relu' } as const;
+const trainPaper = {
+  kind: 'train',
+  ...paperNets,
+  rows: 337,
+  ownRows: false,
+  batchSize: 337,
+  epochs: 200,
+  learningRate: 0.01,
+  expected: 0.0093475,
+} as const;
 const vectorSet = { rows: 1000, length: 2000 };
 
 export const specs = {
-  'train-paper': {
-    kind: 'train',
-    ...paperNets,
-    rows: 337,
-    ownRows: false,
-    batchSize: 337,
-    epochs: 200,
-    learningRate: 0.01,
-    expected: 0.0093475,
-    target: 4,
-  },
+  'train-paper': { ...trainPaper, targets: { 'javascript-peer': 6 } },
+  'train-paper-cold': { ...trainPaper, isCold: true, targets: { 'native-peer': 5 } },
   'train-tasks': {
     kind: 'train',
     members: 343,
@@ -88,7 +93,7 @@ export const specs = {
     epochs: 200,
     learningRate: 0.01,
     expected: 0.010814,
-    target: 15,
+    targets: { 'javascript-peer': 25, 'native-peer': 1.3 },
   },
   'train-medium': {
     kind: 'train',
@@ -100,9 +105,16 @@ export const specs = {
     learningRate: 0.001,
     expected: 0.01473,
     tolerance: 1e-3,
-    target: 3,
+    targets: { 'javascript-peer': 3.8 },
   },
-  'predict-one': { kind: 'predict', ...paperNets, rows: 1000, rowByRow: true, expected: 0.00663022, target: 6 },
+  'predict-one': {
+    kind: 'predict',
+    ...paperNets,
+    rows: 1000,
+    rowByRow: true,
+    expected: 0.00663022,
+    targets: { 'javascript-peer': 6, 'native-peer': 2.5 },
+  },
   'predict-one-3': {
     kind: 'predict',
     ...paperNets,
@@ -110,27 +122,48 @@ export const specs = {
     rows: 1000,
     rowByRow: true,
     expected: 0.0880861,
-    target: 6,
+    targets: { 'javascript-peer': 6, 'native-peer': 2.5 },
   },
-  'predict-batch': { kind: 'predict', ...paperNets, rows: 100_000, rowByRow: false, expected: 0.00679162, target: 1.6 },
+  'predict-batch': {
+    kind: 'predict',
+    ...paperNets,
+    rows: 100_000,
+    rowByRow: false,
+    expected: 0.00679162,
+    targets: { 'javascript-peer': 2 },
+  },
   'predict-batch-medium': {
     kind: 'predict',
     ...mediumNets,
     rows: 20_000,
     rowByRow: false,
     expected: 0.00580761,
-    target: 1.3,
+    targets: { 'javascript-peer': 1.5 },
   },
-  distances: { kind: 'distances', ...vectorSet, centreCount: 32, allPairs: false, expected: 2658.53, target: 1.2 },
+  distances: {
+    kind: 'distances',
+    ...vectorSet,
+    centreCount: 32,
+    allPairs: false,
+    expected: 2658.53,
+    targets: { 'javascript-peer': 1.2 },
+  },
   'distances-pairs': {
     kind: 'distances',
     ...vectorSet,
     centreCount: 1000,
     allPairs: true,
     expected: 2603.29,
-    target: 2,
+    targets: { 'javascript-peer': 2 },
   },
-  kmeans: { kind: 'kmeans', ...vectorSet, centreCount: 8, iterations: 20, expected: 744.784, target: 2 },
+  kmeans: {
+    kind: 'kmeans',
+    ...vectorSet,
+    centreCount: 8,
+    iterations: 20,
+    expected: 744.784,
+    targets: { 'javascript-peer': 2 },
+  },
 } satisfies Record<string, Spec>;
 
 export type Workload = keyof typeof specs;

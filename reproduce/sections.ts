@@ -37,7 +37,7 @@ export async function runSections(script: string, description: string, sections:
   const command = new Command(`npm run ${script} --`)
     .description(description)
     .addArgument(new Argument('[sections...]', 'only these').choices(names))
-    .requiredOption('--data <folder>', 'the public data sets, laid out as docs/papers.md says')
+    .option('--data <folder>', 'the public data sets, laid out as docs/papers.md says', 'data')
     .option('--splits <count>', 'how many splits to average over', parseCount, 10)
     .option('--write', 'also put each result between its markers in docs/')
     .parse();

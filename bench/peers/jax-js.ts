@@ -1,6 +1,7 @@
 /** jax-js on its wasm backend. An operation consumes its arguments, so `.ref` marks each one that is used again. */
 import { defaultDevice, grad, init, jit, nn, numpy as np, tree } from '@jax-js/jax';
-import { block, times } from '../arrays.js';
+import { times } from '../../src/core/arrays.js';
+import { block } from '../arrays.js';
 import type { Contender, Job } from '../contender.js';
 import { type Layer, splitMembers } from '../nets.js';
 import { batchCount, type TrainedEnsemble, type TrainProblem } from '../workloads.js';

@@ -4,7 +4,8 @@
  */
 import tf from '@tensorflow/tfjs';
 import wasmBackend from '@tensorflow/tfjs-backend-wasm';
-import { block, sum, times, transposed } from '../arrays.js';
+import { sum, times } from '../../src/core/arrays.js';
+import { block, transposed } from '../arrays.js';
 import type { Contender, Job, Predictor } from '../contender.js';
 import { type Layer, mergeMembers, splitMembers } from '../nets.js';
 import { batchCount, type PredictProblem, type TrainedEnsemble, type TrainProblem } from '../workloads.js';

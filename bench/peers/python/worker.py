@@ -1,4 +1,4 @@
-"""`worker.py ADAPTER` reads a problem as JSON, times the adapter on it, and prints the best time and the result.
+"""`worker.py ADAPTER STARTED_AT` reads a problem as JSON, times the adapter on it, and prints the best time and the result.
 
 An adapter has one function per kind of workload, which does the untimed set-up and returns the function to time.
 """
@@ -62,14 +62,21 @@ def best_run(job, protocol):
     return min(runs), result
 
 
-def main(adapter_path):
+def cold_run(job, started_at):
+    result = job()
+    return time.time() * 1000 - started_at, result
+
+
+def main(adapter_path, started_at):
     adapter = importlib.import_module(Path(adapter_path).stem)
     request = json.load(sys.stdin, object_hook=decode)
     problem = request.problem
     restore_shapes(problem)
-    run_ms, result = best_run(make_job(adapter, problem), request.protocol)
+    job = make_job(adapter, problem)
+    is_cold = getattr(problem, "isCold", False)
+    run_ms, result = cold_run(job, float(started_at)) if is_cold else best_run(job, request.protocol)
     result = result if problem.kind == "train" else np.asarray(result)
     print(json.dumps({"runMs": run_ms, "result": result}, default=encode))
 
 
-main(sys.argv[1])
+main(*sys.argv[1:])

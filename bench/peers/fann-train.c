@@ -1,14 +1,8 @@
-/* FANN's incremental training of one sigmoid net. Usage: fann DATA HIDDEN EPOCHS RATE
+/* FANN's incremental training of one sigmoid net. Usage: fann-train DATA HIDDEN EPOCHS RATE
  * Prints the best of five runs in milliseconds, and the share of the rows that the net gets wrong. */
+#include "clock.h"
 #include <floatfann.h>
 #include <math.h>
-#include <time.h>
-
-static double now_ms(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
-}
 
 static double error_of(struct fann *net, struct fann_train_data *data) {
   unsigned wrong = 0;

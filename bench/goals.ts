@@ -27,7 +27,7 @@ export function goalTable(goals: Goal[]): string {
     ['what', 'figure', 'target', 'result'],
     goals.map((goal) => [
       goal.what,
-      goal.figure.toFixed(Math.abs(goal.figure) < 10 ? 4 : 1),
+      goal.figure.toLocaleString('en-US', { maximumSignificantDigits: goal.figure < 1e4 ? 4 : 6 }),
       targetOf(goal),
       isMet(goal) ? 'met' : MISSED,
     ]),
