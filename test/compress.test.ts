@@ -55,6 +55,15 @@ describe('a default ensemble', () => {
     expect(gapOf(byCloseness)).toBeLessThan(gapOf(byLabels));
   });
 
+  it('refuses a handful of rows that it cannot fill out, unless it was trained on as few', async () => {
+    await expect(compress(ensemble, unlabelled.slice(0, 49), { probes: 0 })).rejects.toThrow(
+      /49 rows .* give 50 or more/,
+    );
+    const few = houses(20);
+    const small = await train(few, { target: 'price', nets: 8, epochs: 5 });
+    expect((await compress(small, few, { nets: 1, probes: 100 })).info.nets).toBe(1);
+  });
+
   it.each([
     [{ nets: 17 }, /has only 16/],
     [{ method: 'select', hidden: [4] }, /hidden cannot be used/],
@@ -179,6 +188,27 @@ describe('groups', () => {
         ),
       ).toBeCloseTo(0.9, 0.8);
     }
+  });
+
+  it("have their difference from the ensemble measured in each one's own units", async () => {
+    const rows = shops(12, 60).map((row) => ({ ...row, sales: row.sales + 1000 * Number(row.shop.slice(5)) }));
+    const each = await train(rows, { target: 'sales', group: 'shop' });
+    const few = await compress(each, rows, { nets: 3 });
+    const difference = rmsOf(rows.map((row) => few.predict(row) - each.predict(row)));
+    expect(few.info.compression.difference / difference).toBeCloseTo(1, 0.4);
+  });
+
+  it.each([0, 1e-4])('are refitted and placed without heed to rows of weight %d', async (slight) => {
+    const rows = shops(10, 60).map((row, place) =>
+      place % 3 ? { ...row, trust: 1 } : { ...row, sales: -3 * row.sales, trust: slight },
+    );
+    const [known, added] = [rows.slice(0, 540), rows.slice(540)];
+    const each = await train(known, { target: 'sales', group: 'shop', weight: 'trust' });
+    const errorWith = async (keep) => {
+      const placed = placeGroups(await compress(each, known.filter(keep), { nets: 3 }), added.filter(keep));
+      return evaluate(placed, shops(10, 60, 2)).rmse;
+    };
+    expect((await errorWith(() => true)) / (await errorWith(({ trust }) => trust === 1))).toBeCloseTo(1, 1);
   });
 
   it('keep the spread of their own nets', () => {

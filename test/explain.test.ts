@@ -154,6 +154,58 @@ it.each([
   expectWithin(0.03, scores.rmse, model.info.estimate.rmse);
 });
 
+it('knows the training rows though some have a weight of 0', async () => {
+  const rows = houses(200).map(({ rent, band, ...row }, index) => ({ ...row, trust: index % 4 }));
+  const model = await train(rows, { target: 'price', weight: 'trust', nets: 8, ...quick });
+  expect((await explain(model, rows)).accuracy).toMatchObject({ source: 'held-out', scores: { rows: 150 } });
+  await expect(explain(model, rows, { test: rows })).rejects.toThrow(/trained on/);
+});
+
+it.each([
+  ['weekends', 300, (day) => (day % 7 < 2 ? 20 : 0)],
+  ['weekends and seasons', 4000, (day) => (day % 7 < 2 ? 20 : 0) + 10 * Math.sin((2 * Math.PI * day) / 365.2425)],
+])('shows the trend along a date through %s', async (_, days, cycles) => {
+  const { uniform, normal } = generator();
+  const rows = times(1500, () => {
+    const day = Math.floor(days * uniform());
+    return { when: new Date(Date.UTC(2010, 0, 1 + day)), sales: (20 * day) / days + cycles(day) + normal() };
+  });
+  const model = await train(rows, { target: 'sales', nets: 4, holdOutBy: false });
+  const [{ slopes, profile }] = (await explain(model, rows)).columns;
+  expectWithin(0.1, slopes[0], 20 / days);
+  const [answers] = profile.answers;
+  expect(answers).toEqual(answers.toSorted((a, b) => a - b));
+});
+
+describe('a wide table', () => {
+  const { normal, pick } = generator();
+  const rows = times(60, () => {
+    const numbers = times(40, normal);
+    const kind = pick(['a', 'b', 'c']);
+    const when = new Date(Date.UTC(2020, 0, 1) + 3e9 * normal());
+    return { ...numbers, kind, when, same: 1, y: 3 * numbers[7] + numbers[30] + (kind === 'b' ? 9 : 0) };
+  });
+
+  it.each([false, true])('is probed as plain predictions would probe it, compressed: %s', async (isCompressed) => {
+    let model = await train(rows, { target: 'y', nets: 3, holdOutBy: false, earlyStopping: false, hidden: [16] });
+    if (isCompressed) model = await compress(model, rows, { nets: 2, probes: 100 });
+    const explanation = await explain(model, rows);
+    for (const name of ['7', '30']) {
+      expectWithin(
+        0.1,
+        columnOf(explanation, name).slopes[0],
+        finiteDifference(rows, name, (row) => model.predict(row)),
+      );
+    }
+    const { values, answers, spreads } = columnOf(explanation, 'kind').profile;
+    values.forEach((kind, place) => {
+      const moved = rows.map((row) => ({ ...row, kind }));
+      expect(answers[0][place]).toBeCloseTo(mean(model.predictMany(moved)), 4);
+      expect(spreads[0][place]).toBeCloseTo(mean(moved.map((row) => model.spread(row))), 4);
+    });
+  });
+});
+
 describe('a model of classes', () => {
   const all = publicTable('penguins');
   const [rows, test] = [0, 1].map((half) => all.filter((_, row) => row % 2 === half));

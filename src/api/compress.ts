@@ -1,5 +1,7 @@
 import { compressEnsemble } from '../compress/ensemble.js';
 import { compressGroups } from '../compress/groups.js';
+import { readLabels } from '../compress/labels.js';
+import { checkEnoughRows } from '../compress/probes.js';
 import { standardised } from '../compress/standardise.js';
 import { inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
@@ -12,7 +14,7 @@ import { AnyModel, modelOf } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { withRun } from '../run/run.js';
-import { hasTargets, readTruth } from '../table/targets.js';
+import { hasTargets } from '../table/targets.js';
 import { checkAssignment } from './cluster.js';
 import { checkOptions } from './option-kinds.js';
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.js';
@@ -63,13 +65,14 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
     const hasGroups = spec.formula.mixtures.length > 1;
     const refits = hasGroups && (options.retrain ?? 'joint') === 'joint';
     const usesLabels = refits || (options.method === 'select' && hasTargets(sheet, spec.description));
-    const truth = usesLabels ? readTruth(sheet, spec.description) : undefined;
+    const labels = usesLabels ? readLabels(sheet, spec.description) : undefined;
     const random = new Random(options.seed ?? DEFAULT_SEED);
     const shrink = hasGroups ? compressGroups : compressEnsemble;
     const cells: Float64Array[] = [];
     for (const read of reader.steps(sheet)) cells.push(await run.step(read));
-    const isFilledOut = !hasGroups && !truth && options.probes !== 0;
+    const isFilledOut = !hasGroups && !labels && options.probes !== 0;
     const shown = isFilledOut ? await run.step(() => withStandInRows(spec, cells, random)) : cells;
-    return modelOf(await shrink(standardised(spec, cells), shown, truth, options, random, run)) as M;
+    checkEnoughRows(spec.description, shown[0].length);
+    return modelOf(await shrink(standardised(spec, cells), shown, labels, options, random, run)) as M;
   });
 }

@@ -1,4 +1,5 @@
 import { Answerer } from '../compress/answerer.js';
+import { readLabels } from '../compress/labels.js';
 import { someCells } from '../compress/sampling.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
@@ -10,17 +11,16 @@ import { explainColumns, rowsForColumns } from '../explain/columns.js';
 import { groupMeansOf } from '../explain/group-means.js';
 import { answerHeldOut, splitsAgain } from '../explain/held-out.js';
 import { Members } from '../explain/members.js';
-import type { Labelled } from '../explain/rows.js';
+import { type Labelled, pickLabelled } from '../explain/rows.js';
 import { MOST_CLUSTERS } from '../explain/solutions.js';
 import type { Accuracy, Explanation } from '../explain/types.js';
-import { areTrainingRows } from '../methods/origin.js';
 import { groupCellOf } from '../model/evaluator.js';
 import { AnyModel } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { type Run, withRun } from '../run/run.js';
 import { hasTargets } from '../table/targets.js';
-import { labelledRows, rowsToScore } from './labelled-rows.js';
+import { rowsToScore } from './labelled-rows.js';
 import { checkOptions, droppable, type OptionTable, whole } from './option-kinds.js';
 import { type CommonOptions, DEFAULT_SEED, TRAIN_OPTIONS } from './options.js';
 
@@ -43,7 +43,7 @@ export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = /* @__PURE__ */ drop
 
 function readTest(model: Model, data: Data): Labelled {
   const test = rowsToScore(model, data, 'the test data');
-  if (areTrainingRows(AnyModel.partsOf(model).spec, test))
+  if (test.wereLearnt())
     throw new NonetError('bad-data', 'the test data is what the model was trained on: give rows that it never saw');
   return test;
 }
@@ -61,7 +61,8 @@ async function accuracyOn(
     return accuracyOf(spec, { ...test, ...answered }, 'test', random);
   }
   if (!hasTargets(sheet, spec.description)) return undefined;
-  const [data, rows] = labelledRows(spec, sheet, cells);
+  const { truth, rows } = readLabels(sheet, spec.description);
+  const data = pickLabelled({ cells, truth }, rows);
   const splits = splitsAgain(spec, sheet, rows, data);
   return splits && accuracyOf(spec, await run.perform(answerHeldOut(spec, data, splits, random)), 'held-out', random);
 }

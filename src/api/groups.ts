@@ -1,5 +1,6 @@
 import { groupRowsOf } from '../compress/group-rows.js';
 import { groupLosses, sparseShares } from '../compress/group-weights.js';
+import { readLabels } from '../compress/labels.js';
 import { argmax, indices } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { assignSoftly } from '../core/points.js';
@@ -13,7 +14,6 @@ import { Reader } from '../model/reader.js';
 import type { Label, Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { codeLabels } from '../table/labels.js';
-import { readTruth, rowsWithTargets } from '../table/targets.js';
 
 export interface GroupMembership {
   group: Label;
@@ -51,13 +51,13 @@ export function placeGroups<M extends Model>(model: M, data: Data): M {
   if (!groupTemperature)
     throw new NonetError('wrong-task', 'placing groups needs a model compressed with retrain "joint", the default');
   const sheet = openSheet(data);
-  const truth = readTruth(sheet, description);
+  const given = readLabels(sheet, description);
   const known = mixturesOf(description.columns, reader.sheet(sheet));
   const source = reader.sources(sheet)[cell] ?? sheet.column(description.columns[cell].name);
   const { labels } = finish(
     codeLabels(
       source,
-      rowsWithTargets(truth).filter((row) => known[row] === 0),
+      given.rows.filter((row) => known[row] === 0),
     ),
   );
   if (labels.length === 0) throw new NonetError('bad-data', 'the data has no row with a target and a new group');
@@ -71,14 +71,15 @@ export function placeGroups<M extends Model>(model: M, data: Data): M {
   const scalesTargets = formula.mixtures.some(({ shifts }) => `${shifts}` !== `${overall.shifts}`);
   const added = rowsByMixture(mixtureOf, 1 + levels.length + labels.length)
     .slice(1 + levels.length)
-    .map((rows) => ({ ...overall, ...unitsOfGroup(overall, scalesTargets, cells, truth, rows) }));
+    .map((rows) => rows.filter((row) => given.weights?.[row] !== 0))
+    .map((rows) => ({ ...overall, ...unitsOfGroup(overall, scalesTargets, cells, given.truth, rows) }));
   const grown = {
     ...spec,
     description: { ...description, columns },
     formula: { ...formula, mixtures: [...formula.mixtures, ...added] },
   };
 
-  const rows = groupRowsOf(grown, cellsInNetUnits(cells, grown.formula.mixtures, mixtureOf), truth, mixtureOf);
+  const rows = groupRowsOf(grown, cellsInNetUnits(cells, grown.formula.mixtures, mixtureOf), given, mixtureOf);
   const weights = assignSoftly(
     trainingHeap(),
     finish(groupLosses(formula, formula.nets, rows)),

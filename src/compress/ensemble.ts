@@ -1,4 +1,5 @@
 // Compresses an ensemble without groups.
+
 import { shortfallNotices } from '../cluster/clustering.js';
 import { argmax } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
@@ -6,10 +7,10 @@ import { Random } from '../core/random.js';
 import { areTrainingRows } from '../methods/origin.js';
 import type { Compression, Spec } from '../model/spec.js';
 import type { Run } from '../run/run.js';
-import { rowsWithTargets } from '../table/targets.js';
 import { countsToTry, partForAttempt } from './attempts.js';
 import { fidelityOf, referenceOf } from './fidelity.js';
-import { type Labels, prepareLesson } from './lesson.js';
+import type { Labels } from './labels.js';
+import { prepareLesson } from './lesson.js';
 import type { CompressSettings } from './options.js';
 import { planNets } from './plan.js';
 import { pickCells } from './sampling.js';
@@ -21,24 +22,22 @@ const FAITHFUL_GAP = 0.05;
 const OVERFITTING =
   'Selecting by the labels of the training rows favours overfitted members: give other rows, or leave the target out.';
 
-function labelsFrom(spec: Spec, cells: Cells, truth?: Cells): { labels?: Labels; notices: string[] } {
-  const rows = truth && rowsWithTargets(truth);
-  if (!truth || !rows?.length) return { notices: [] };
-  const wereLearnt = areTrainingRows(spec, { cells: pickCells(cells, rows), truth: pickCells(truth, rows) });
-  return { labels: { rows, truth }, notices: wereLearnt ? [OVERFITTING] : [] };
+function wereLearnt(spec: Spec, cells: Cells, { rows, truth }: Labels): boolean {
+  return areTrainingRows(spec, { cells: pickCells(cells, rows), truth: pickCells(truth, rows) });
 }
 
-/** `truth` serves only 'select', and may be absent. */
+/** Only 'select' uses labels. */
 export async function compressEnsemble(
   spec: Spec,
   cells: Cells,
-  truth: Cells | undefined,
+  given: Labels | undefined,
   settings: CompressSettings,
   random: Random,
   run: Run,
 ): Promise<Spec> {
   const { formula, description } = spec;
-  const { labels, notices } = labelsFrom(spec, cells, truth);
+  const labels = given?.rows.length ? given : undefined;
+  const notices = labels && wereLearnt(spec, cells, labels) ? [OVERFITTING] : [];
   const lesson = await prepareLesson(spec, cells, labels, settings, random.fork(), run.part(0, 0.25, 'probing'));
   const reference = await run.part(0.25, 0.25, 'probing').perform(referenceOf(spec, lesson.checks));
   let { spreadNet } = spec;

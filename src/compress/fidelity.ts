@@ -1,9 +1,11 @@
 // How closely a compressed model follows its ensemble. All cells here are in the nets' units.
+
 import { mean, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { plainMixture } from '../core/formula.js';
 import { parameterCount } from '../core/net.js';
 import type { Work } from '../core/work.js';
+import { mixturesOf } from '../model/evaluator.js';
 import type { Compression, Spec } from '../model/spec.js';
 import { Answerer } from './answerer.js';
 
@@ -36,13 +38,18 @@ export function* fidelityOf(model: Spec, reference: Reference): Work<Compression
   const { ensemble, checks, variance } = reference;
   const { formula, description } = ensemble;
   const answers = yield* bareAnswerer(model).answers(checks);
-  const squares = answers.map((values, output) =>
-    mean(values.map((value, row) => square(value - reference.answers[output][row]))),
-  );
+  const mixtureOf = mixturesOf(description.columns, checks);
+  const gaps = answers.map((values, output) => values.map((value, row) => value - reference.answers[output][row]));
+  const squares = gaps.map((values) => mean(values.map(square)));
+  // Groups may each have units of their own. The overall scale stays out of the squares, which it could overflow.
+  const differences = formula.mixtures[0].scales.map((overall, output) => {
+    const ownScale = (row: number): number => formula.mixtures[mixtureOf[row]].scales[output] / (overall || 1);
+    return overall * Math.sqrt(mean(gaps[output].map((gap, row) => square(gap * ownScale(row)))));
+  });
   return {
     fromNets: description.compression?.fromNets ?? formula.nets.length,
     fromParameters: description.compression?.fromParameters ?? parameterCount(formula.nets),
     gap: variance > 0 ? sum(squares) / variance : undefined,
-    difference: mean(squares.map((value, output) => Math.sqrt(value) * formula.mixtures[0].scales[output])),
+    difference: mean(differences),
   };
 }

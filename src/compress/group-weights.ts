@@ -17,27 +17,24 @@ export const NEGLIGIBLE = 1e-3;
 /** Rows between pauses. */
 const STINT = 4096;
 
-function addLosses(
+/** For each target, each row's squared error or log-loss. */
+function lossesOf({ head }: Formula, truth: Cells, answers: Cells): Cells {
+  if (head !== 'identity') return [logLosses(truth[0], answers)];
+  return truth.map((values, output) => values.map((value, row) => square(answers[output][row] - value)));
+}
+
+function addByGroup(
   totals: Float64Array,
-  groupOf: Uint32Array,
-  truth: Cells,
-  answers: Cells,
-  areNumbers: boolean,
+  losses: Float64Array,
+  { groupOf, rowWeights }: GroupRows,
+  first: number,
 ): void {
-  const losses = areNumbers
-    ? truth.map((values, output) => values.map((value, row) => square(answers[output][row] - value)))
-    : [logLosses(truth[0], answers)];
-  for (const values of losses) {
-    for (let row = 0; row < values.length; row++) totals[groupOf[row]] += values[row];
-  }
+  for (let row = 0; row < losses.length; row++) totals[groupOf[first + row]] += rowWeights[first + row] * losses[row];
 }
 
 /** For each net, each group's summed squared error or log-loss. */
-export function* groupLosses(
-  formula: Formula,
-  nets: readonly Net[],
-  { cells, truth, groupOf, hasRows }: GroupRows,
-): Work<Matrix> {
+export function* groupLosses(formula: Formula, nets: readonly Net[], data: GroupRows): Work<Matrix> {
+  const { cells, truth, groupOf, hasRows } = data;
   const predictors = nets.map((net) => new Predictor(bareFormula(formula, [net], [1])));
   const totals = nets.map(() => new Float64Array(hasRows.length));
   const answers = emptyColumns(formula.floors.length, STINT);
@@ -46,7 +43,7 @@ export function* groupLosses(
     const rows = indices(someTruth[0].length);
     predictors.forEach((predictor, net) => {
       predictor.answerRows(someCells, rows, 0, answers);
-      addLosses(totals[net], groupOf.subarray(first), someTruth, answers, formula.head === 'identity');
+      for (const losses of lossesOf(formula, someTruth, answers)) addByGroup(totals[net], losses, data, first);
     });
     yield first / groupOf.length;
   }

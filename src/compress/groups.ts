@@ -12,6 +12,7 @@ import { bareAnswerer, fidelityOf, referenceOf } from './fidelity.js';
 import { groupRowsOf } from './group-rows.js';
 import { hardened, search, solve } from './group-search.js';
 import { sparseShares } from './group-weights.js';
+import type { Labels } from './labels.js';
 import type { CompressSettings } from './options.js';
 import { joinNearest, pilotOf } from './pilot.js';
 import { CHECK_PROBES, makeProbes } from './probes.js';
@@ -32,11 +33,11 @@ async function learnSpread(spec: Spec, probes: Cells, width: number, random: Ran
   return finish(nets[0]);
 }
 
-/** `truth` is needed for the refit on real rows, which is the default. */
+/** `labels` are needed for the refit on real rows, which is the default. */
 export async function compressGroups(
   spec: Spec,
   rawCells: Cells,
-  truth: Cells | undefined,
+  labels: Labels | undefined,
   settings: CompressSettings,
   random: Random,
   run: Run,
@@ -45,7 +46,7 @@ export async function compressGroups(
   const isHard = settings.assignment === 'hard';
   const mixtureOf = mixturesOf(description.columns, rawCells);
   const cells = cellsInNetUnits(rawCells, formula.mixtures, mixtureOf);
-  const all = { formula, data: truth && groupRowsOf(spec, cells, truth, mixtureOf) };
+  const all = { formula, data: labels && groupRowsOf(spec, cells, labels, mixtureOf) };
   const pilot = pilotOf(all, random.fork());
   const searching = run.part(0, pilot === all ? 1 : 0.2, 'probing');
 

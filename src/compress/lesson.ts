@@ -1,4 +1,5 @@
 // What every attempt at a few nets starts from: probes, the ensemble's answers to them, and its members side by side.
+
 import { indices } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
@@ -6,6 +7,7 @@ import type { Random } from '../core/random.js';
 import { numbersInNetUnits } from '../methods/units.js';
 import type { Spec } from '../model/spec.js';
 import type { Run } from '../run/run.js';
+import type { Labels } from './labels.js';
 import type { CompressSettings } from './options.js';
 import { asRow } from './outputs.js';
 import { makeProbes, type Probes } from './probes.js';
@@ -17,12 +19,6 @@ const PROBES = 20_000;
 const MOST_PROBE_CELLS = 2e7;
 /** Outputs on which members are compared. */
 const LINEUP_OUTPUTS = 2_000;
-
-/** The rows that have a target, and their targets. */
-export interface Labels {
-  rows: Uint32Array;
-  truth: Cells;
-}
 
 export interface Lesson extends Probes {
   formula: Formula;

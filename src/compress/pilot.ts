@@ -1,6 +1,6 @@
 // With very many groups, a random few hundred shape the representatives, and the others then join them.
 import { bestRows, hardMemberships } from '../cluster/memberships.js';
-import { indices, indicesWhere } from '../core/arrays.js';
+import { indices, indicesWhere, pick } from '../core/arrays.js';
 import type { Formula } from '../core/formula.js';
 import type { Matrix } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
@@ -38,10 +38,8 @@ export function pilotOf(all: Groups, random: Random): Groups {
   const rows = indicesWhere(data.groupOf.length, (row) => placeOf[data.groupOf[row]] >= 0);
   const groupOf = rows.map((row) => placeOf[data.groupOf[row]]);
   const hasRows = new Uint8Array(pilot.mixtures.length - 1).fill(1);
-  return {
-    formula: pilot,
-    data: { cells: pickCells(data.cells, rows), truth: pickCells(data.truth, rows), groupOf, hasRows },
-  };
+  const [cells, truth] = [pickCells(data.cells, rows), pickCells(data.truth, rows)];
+  return { formula: pilot, data: { cells, truth, rowWeights: pick(data.rowWeights, rows), groupOf, hasRows } };
 }
 
 /** Memberships in which each of a formula's nets joins the nearest representative, on the rows of the `lineup`. */

@@ -2,17 +2,28 @@
 
 import { clamp, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
+import { NonetError } from '../core/error.js';
 import type { Random } from '../core/random.js';
+import { counted } from '../core/wording.js';
 import type { Work } from '../core/work.js';
-import type { ColumnInfo } from '../model/spec.js';
+import type { ColumnInfo, Description } from '../model/spec.js';
 import { sliceCells } from './sampling.js';
 
 /** Probes that are set aside to judge a compressed model. */
 export const CHECK_PROBES = 2_000;
+const FEWEST_ROWS = 50;
 const SWAP_CHANCE = 0.1;
 const JITTER_CHANCE = 0.25;
 /** In standard deviations of the column. */
 const JITTER = 0.2;
+
+/** Probes stay near the rows, checks included: from a handful, nets would go wrong everywhere else and seem faithful. */
+export function checkEnoughRows({ estimate }: Description, rows: number): void {
+  const fewest = Math.min(FEWEST_ROWS, estimate?.rows ?? FEWEST_ROWS);
+  if (rows >= fewest) return;
+  const fix = `give ${fewest} or more, such as those that the model was trained on`;
+  throw new NonetError('bad-data', `${counted(rows, 'row')} cannot show compress what rows look like: ${fix}`);
+}
 
 /** The real rows, then `count` copies in which some cells come from other rows and some numbers are jittered. */
 function* withCopies(columns: readonly ColumnInfo[], cells: Cells, count: number, random: Random): Work<Cells> {

@@ -33,12 +33,13 @@ export interface Refitted {
   evidence: number;
 }
 
-/** A net learns the rows that have a share in it, each weighted by that share. */
-function refitJob(net: Net, head: Head, sources: Examples, shares: Float32Array): Job {
+/** A net learns the rows that have a share in it, each weighted by that share too. */
+function refitJob(net: Net, head: Head, sources: Examples, shares: Float64Array, rowWeights: Float64Array): Job {
   const own = indicesWhere(shares.length, (row) => shares[row] > NEGLIGIBLE);
   const rows = own.length > 0 ? own : indices(shares.length);
-  const average = mean(pick(shares, rows));
-  const examples = { ...sources, weights: shares.map((share) => share / average) };
+  const weights = shares.map((share, row) => share * rowWeights[row]);
+  const average = mean(pick(weights, rows));
+  const examples = { ...sources, weights: new Float32Array(weights.map((weight) => weight / average)) };
   const settings = lbfgsSettings(STEPS, 1 / Math.max(1, average * rows.length));
   return { nets: [net], head, training: { examples, rows }, settings, seed: 0 };
 }
@@ -56,6 +57,7 @@ export async function refit(
   const targets = { cells: pickCells(data.truth, sample), encoder: targetEncoder(!areNumbers, formula.floors.length) };
   const observations = data.groupOf.length * data.truth.length;
   const sampleGroups = sample.map((row) => data.groupOf[row]);
+  const sampleWeights = pick(data.rowWeights, sample);
   const heap = trainingHeap();
   let fitted: Refitted = { ...start, temperature: 1, evidence: 0 };
 
@@ -64,7 +66,8 @@ export async function refit(
     const before = fitted.weights;
     const jobs = fitted.nets.map((net, cluster) => {
       const byGroup = rowOf(before, cluster).map((share) => Math.max(share, 1e-9));
-      return refitJob(net, formula.head, { inputs, targets }, new Float32Array(pick(byGroup, sampleGroups)));
+      const shares = pick(byGroup, sampleGroups);
+      return refitJob(net, formula.head, { inputs, targets }, shares, sampleWeights);
     });
     const nets = (await part.part(0, 0.8).fit(jobs)).map((result) => result.nets[0]);
 

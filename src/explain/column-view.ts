@@ -1,7 +1,5 @@
-// One column of some rows, which can be changed while the others stay as they are.
-import type { Answerer } from '../compress/answerer.js';
 import { clamp, indices, mean, pick, summarise, times } from '../core/arrays.js';
-import type { Cells } from '../core/encoder.js';
+import type { Cells, Field } from '../core/encoder.js';
 import type { Random } from '../core/random.js';
 import { mixturesOf } from '../model/evaluator.js';
 import type { ColumnInfo, Label, Spec } from '../model/spec.js';
@@ -11,12 +9,17 @@ const MOST_LEVELS = 12;
 const GRID_POINTS = 17;
 /** The grid leaves out this share of the rows at each end. */
 const TRIMMED = 0.02;
+/** Half the width of a central difference, in standard deviations of the column. */
+const STEP = 0.005;
 
-/** A model, the rows on which its columns are changed, and the outputs to report. */
-export interface Bench {
-  answerer: Answerer;
-  cells: Cells;
-  outputs: number[];
+/**
+ * A date moves by whole days, weeks or years, so that each row keeps its place in the cycles which would hide the
+ * trend: those no longer than the dates' `deviation`. 0 for other columns.
+ */
+function strideOf(encoder: readonly Field[], cell: number, deviation: number): number {
+  const periods = encoder.flatMap((field) => (field.cell === cell && field.period <= deviation ? [field.period] : []));
+  const longest = Math.max(0, ...periods);
+  return longest > 7 ? 7 * Math.round(longest / 7) : longest;
 }
 
 /** Values are in the nets' units, where groups of any size are alike. Without scaled groups those are the user's. */
@@ -26,6 +29,7 @@ export class ColumnView {
   readonly deviation: number;
   private readonly cells: Cells;
   private readonly cell: number;
+  private readonly stride: number;
   private readonly units: [shift: number, factor: number][];
 
   constructor({ description: { columns }, formula }: Spec, cells: Cells, cell: number) {
@@ -35,6 +39,7 @@ export class ColumnView {
     this.units = Array.from(mixturesOf(columns, cells), (group) => formula.mixtures[group].cellUnits?.[cell] ?? [0, 1]);
     this.values = cells[cell].map((value, row) => (value - this.units[row][0]) * this.units[row][1]);
     this.deviation = summarise(this.values).deviation || 0;
+    this.stride = strideOf(formula.encoder, cell, this.deviation);
   }
 
   /** The rows, in the user's units, with this column replaced. */
@@ -44,21 +49,29 @@ export class ColumnView {
   }
 
   setTo(value: number): Cells {
-    return this.with(this.values.map(() => value));
+    const { stride } = this;
+    if (!stride) return this.with(this.values.map(() => value));
+    return this.with(
+      this.values.map((own) => (Number.isNaN(own) ? value : own + stride * Math.round((value - own) / stride))),
+    );
   }
 
   shuffled(random: Random): Cells {
     return this.with(pick(this.values, random.shuffle(indices(this.values.length))));
   }
 
-  /** No row is moved out of the training range, where the model is flat, or further from it. */
-  movedBy(step: number): Cells {
+  /** One step down or up. No row is moved out of the training range, where the model is flat, or further from it. */
+  stepped(sign: -1 | 1): Cells {
     const [low, high] = this.info.range ?? [-Infinity, Infinity];
-    const moved = this.with(this.values.map((value) => value + step));
+    const step = sign * (this.stride || STEP * this.deviation);
+    const cells = this.with(this.values.map((value) => value + step));
+    const moved = cells[this.cell];
     this.cells[this.cell].forEach((value, row) => {
-      moved[this.cell][row] = clamp(moved[this.cell][row], Math.min(low, value), Math.max(high, value));
+      const held = clamp(moved[row], Math.min(low, value), Math.max(high, value));
+      // Part of a stride would change a date's place in its cycles.
+      moved[row] = this.stride && held !== moved[row] ? value : held;
     });
-    return moved;
+    return cells;
   }
 
   /** A category's commonest levels, a few distinct numbers, or even steps. */

@@ -1,13 +1,13 @@
 // What each of the user's columns does to the prediction.
-
 import { Answerer } from '../compress/answerer.js';
-import { someCells } from '../compress/sampling.js';
-import { clamp, mean } from '../core/arrays.js';
+import { pickCells, someRows } from '../compress/sampling.js';
+import { clamp, indices, mean } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
 import type { Spec } from '../model/spec.js';
 import { ColumnView } from './column-view.js';
+import { narrowing, type Subject } from './narrowing.js';
 import { contrastOf, profileOf } from './profile.js';
 import { differenceOf } from './rows.js';
 import { sensitivityOf } from './sensitivity.js';
@@ -17,15 +17,25 @@ import type { ColumnEffect, Sensitivity } from './types.js';
 const CELLS_A_PASS = 8_000;
 const PROFILED_COLUMNS = 6;
 const PROFILED_ROWS = 288;
-const MOST_OUTPUTS = 20;
-
-/** A model, and the rows on which it is looked at. */
-export interface Subject {
-  spec: Spec;
-  cells: Cells;
-}
+const MOST_CLASSES = 20;
+/** The part of the progress bar in which columns are ranked. */
+const RANKING = 0.2;
 
 export const rowsForColumns = ({ formula }: Spec): number => clamp(Math.round(CELLS_A_PASS / formula.cells), 48, 600);
+
+/** Every target, or the likeliest classes. */
+function outputsToReport({ description }: Spec, answers: Cells): number[] {
+  const means = answers.map(mean);
+  const outputs = [...means.keys()];
+  if (!description.labels) return outputs;
+  const likeliest = outputs.sort((a, b) => means[b] - means[a]).slice(0, MOST_CLASSES);
+  return likeliest.sort((a, b) => a - b);
+}
+
+function* importanceOf({ spec, cells }: Subject, cell: number, answers: Cells, random: Random): Work<number> {
+  const shuffled = new ColumnView(spec, cells, cell).shuffled(random);
+  return differenceOf(spec, answers, yield* new Answerer(spec).answers(shuffled));
+}
 
 /** The outputs that are reported, and the columns with the most important first. */
 export function* explainColumns(
@@ -34,43 +44,46 @@ export function* explainColumns(
   random: Random,
 ): Work<{ outputs: number[]; columns: ColumnEffect[] }> {
   const { spec, cells } = whole;
-  const answerer = new Answerer(spec);
-  const answers = yield* asPart(answerer.answers(cells), 0, 0);
-  const means = answers.map(mean);
-  const byMean = [...means.keys()].sort((a, b) => means[b] - means[a]);
-  const outputs = (spec.description.labels ? byMean.slice(0, MOST_OUTPUTS) : byMean).sort((a, b) => a - b);
-  const bench = { answerer, cells, outputs };
-  const fewer = { ...bench, cells: someCells(cells, PROFILED_ROWS, random) };
-  const parts = clusters.map((cluster) => ({ answerer: new Answerer(cluster.spec), cells: cluster.cells, outputs }));
+  const answers = yield* asPart(new Answerer(spec).answers(cells), 0, 0);
+  const outputs = outputsToReport(spec, answers);
+  const profiledRows = someRows(indices(cells[0].length), PROFILED_ROWS, random);
+  const narrow = yield* narrowing(whole);
 
   const ranked: (Pick<ColumnEffect, 'name' | 'type' | 'importance'> & { cell: number })[] = [];
   for (const [cell, { name, type }] of spec.description.columns.entries()) {
     if (type === 'unused' || type === 'group') continue;
-    const done = (0.1 * cell) / cells.length;
-    const shuffled = yield* asPart(answerer.answers(new ColumnView(spec, cells, cell).shuffled(random)), done, done);
-    ranked.push({ cell, name, type, importance: differenceOf(spec, answers, shuffled) });
+    const done = (RANKING * cell) / cells.length;
+    const [subject] = narrow(cell, [whole]);
+    ranked.push({
+      cell,
+      name,
+      type,
+      importance: yield* asPart(importanceOf(subject, cell, answers, random), done, done),
+    });
   }
   ranked.sort((a, b) => b.importance - a.importance);
 
+  function* effectOf(
+    cell: number,
+    isCategory: boolean,
+    isTop: boolean,
+  ): Work<Omit<ColumnEffect, 'name' | 'type' | 'importance'>> {
+    const subjects = narrow(cell, [whole, ...clusters]);
+    const [main] = subjects;
+    const fewer = (): Subject => ({ ...main, cells: pickCells(main.cells, profiledRows) });
+    const grid = (): number[] => new ColumnView(spec, cells, cell).grid();
+    const profile = isTop || isCategory ? yield* profileOf(fewer(), cell, grid(), outputs) : undefined;
+    const contrast = profile && isCategory ? contrastOf(profile) : undefined;
+    const sensitivities: Sensitivity[] = [];
+    for (const subject of subjects) sensitivities.push(yield* sensitivityOf(subject, cell, outputs, contrast));
+    return { ...sensitivities[0], contrast, clusters: sensitivities.slice(1), profile: isTop ? profile : undefined };
+  }
+
   const columns: ColumnEffect[] = [];
   for (const [rank, { cell, ...column }] of ranked.entries()) {
-    const done = 0.1 + (0.9 * rank) / ranked.length;
-    const isProfiled = rank < PROFILED_COLUMNS || column.type === 'category';
-    const profile = isProfiled
-      ? yield* asPart(profileOf(fewer, cell, new ColumnView(spec, cells, cell).grid()), done, done)
-      : undefined;
-    const contrast = profile && column.type === 'category' ? contrastOf(profile) : undefined;
-    const sensitivities: Sensitivity[] = [];
-    for (const part of [bench, ...parts])
-      sensitivities.push(yield* asPart(sensitivityOf(part, cell, contrast), done, done));
-    const [overall, ...own] = sensitivities;
-    columns.push({
-      ...column,
-      ...overall,
-      contrast,
-      clusters: own,
-      profile: rank < PROFILED_COLUMNS ? profile : undefined,
-    });
+    const done = RANKING + ((1 - RANKING) * rank) / ranked.length;
+    const effect = effectOf(cell, column.type === 'category', rank < PROFILED_COLUMNS);
+    columns.push({ ...column, ...(yield* asPart(effect, done, done)) });
   }
   return { outputs, columns };
 }

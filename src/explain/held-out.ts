@@ -4,7 +4,7 @@ import { pickCells, someRows } from '../compress/sampling.js';
 import { indices, square } from '../core/arrays.js';
 import { Random } from '../core/random.js';
 import { asPart, finish, type Work } from '../core/work.js';
-import type { Sheet } from '../data/sheet.js';
+import { findName, type Sheet } from '../data/sheet.js';
 import { areTrainingRows, splitsFingerprint } from '../methods/origin.js';
 import { resample, type Split } from '../methods/resample.js';
 import { emptyColumns } from '../model/evaluator.js';
@@ -22,7 +22,7 @@ export function splitsAgain(spec: Spec, sheet: Sheet, rows: Uint32Array, data: L
   // A compressed model's nets, and a term for each level, have learned from every row.
   const hasSeenAll = compression || spec.formula.terms.some(({ ramp }) => !ramp);
   if (!origin?.splits || hasSeenAll || !areTrainingRows(spec, data)) return undefined;
-  if (holdOutBy !== undefined && !sheet.names().includes(holdOutBy)) return undefined;
+  if (holdOutBy !== undefined && findName(sheet.names(), holdOutBy) === undefined) return undefined;
   const holdOut = holdOutBy === undefined ? undefined : finish(givenHoldOut(sheet, holdOutBy, rows));
   const population = { rows: rows.length, truth: [...data.truth], labels, holdOut };
   const { resample: method, seed, fingerprint } = origin.splits;

@@ -1,11 +1,12 @@
 // The mean answer as one column is set to each of some values.
 
-import type { Answerer } from '../compress/answerer.js';
+import { Answerer } from '../compress/answerer.js';
 import { mean, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Work } from '../core/work.js';
 import type { Label } from '../model/spec.js';
-import { type Bench, ColumnView } from './column-view.js';
+import { ColumnView } from './column-view.js';
+import type { Subject } from './narrowing.js';
 import type { Profile } from './types.js';
 
 /** For each output, how far the members differ on each row, if the model knows. */
@@ -17,8 +18,14 @@ function* deviationsOn(answerer: Answerer, cells: Cells, variances: Cells): Work
   return hasOneNet ? undefined : variances.map((values) => values.map(Math.sqrt));
 }
 
-export function* profileOf({ answerer, cells: rows, outputs }: Bench, cell: number, grid: number[]): Work<Profile> {
-  const view = new ColumnView(answerer.spec, rows, cell);
+export function* profileOf(
+  { spec, cells: rows }: Subject,
+  cell: number,
+  grid: number[],
+  outputs: number[],
+): Work<Profile> {
+  const answerer = new Answerer(spec);
+  const view = new ColumnView(spec, rows, cell);
   const profile: Profile = { values: grid.map((value) => view.labelOf(value)), answers: outputs.map(() => []) };
   for (const value of grid) {
     const cells = view.setTo(value);

@@ -9,7 +9,9 @@ export interface Labelled {
   truth: Cells;
 }
 
+/** `rows` are in order, and none is there twice. */
 export function pickLabelled({ cells, truth }: Labelled, rows: Uint32Array): Labelled {
+  if (rows.length === truth[0].length) return { cells, truth };
   return { cells: pickCells(cells, rows), truth: pickCells(truth, rows) };
 }
 

@@ -1,25 +1,26 @@
 // The mean slope of the answer along one column.
+
+import { Answerer } from '../compress/answerer.js';
 import { mean } from '../core/arrays.js';
+import type { Cells } from '../core/encoder.js';
 import type { Work } from '../core/work.js';
 import { mixturesOf } from '../model/evaluator.js';
 import type { Label } from '../model/spec.js';
-import { type Bench, ColumnView } from './column-view.js';
+import { ColumnView } from './column-view.js';
+import type { Subject } from './narrowing.js';
 import type { Sensitivity } from './types.js';
-
-/** Half the width of a central difference, in standard deviations of the column. */
-const STEP = 0.005;
 
 /** With a `contrast`, the change from its first level to its second. */
 export function* sensitivityOf(
-  { answerer, cells, outputs }: Bench,
+  { spec, cells }: Subject,
   cell: number,
+  outputs: number[],
   contrast?: Label[],
 ): Work<Sensitivity> {
-  const { spec } = answerer;
   const view = new ColumnView(spec, cells, cell);
-  const [below, above] =
-    contrast?.map((level) => view.setTo(view.info.levels?.indexOf(level) ?? 0)) ??
-    [-STEP, STEP].map((step) => view.movedBy(step * view.deviation));
+  const atLevel = (level: Label): Cells => view.setTo(view.info.levels?.indexOf(level) ?? 0);
+  const [below, above] = contrast?.map(atLevel) ?? [view.stepped(-1), view.stepped(1)];
+  const answerer = new Answerer(spec);
   const [low, high] = [yield* answerer.answers(below), yield* answerer.answers(above)];
   const mixtures = Array.from(mixturesOf(spec.description.columns, cells), (index) => spec.formula.mixtures[index]);
   // A gap cannot be moved, so its row is left out.

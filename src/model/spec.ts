@@ -78,6 +78,8 @@ export interface Description<S extends Scores = Scores> {
   estimate?: S;
   /** The scores of a constant guess on the same rows. */
   baseline?: S;
+  /** The column that held the rows' weights. */
+  weight?: string;
   /** The column whose rows were held out together. */
   holdOutBy?: string;
   /** For DCIS, an entry for each net that it added. A compressed model repeats its ensemble's. */

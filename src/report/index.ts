@@ -9,6 +9,8 @@ import { summaryOf } from './summary.js';
 import { trimmed } from './trim.js';
 import { listed } from './wording.js';
 
+const MOST_NAMED_TARGETS = 5;
+
 const asText = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 
 /** No "<" is left to end the element that holds it. */
@@ -20,7 +22,7 @@ const elements = (tag: string, texts: readonly string[]): string =>
 /** The page for numbers that `explain` gave. It draws its figures when it is opened, to fit the window. */
 export function renderReport(explanation: Explanation): string {
   const { info, rows, columns } = explanation;
-  const title = `What predicts ${listed(info.targets)}`;
+  const title = `What predicts ${info.targets.length > MOST_NAMED_TARGETS ? counted(info.targets.length, 'target') : listed(info.targets)}`;
   const classes = info.labels ? [`${info.labels.length} classes`] : [];
   const facts = ['nonet report', counted(rows, 'row'), counted(columns.length, 'column'), ...classes, info.method];
   return `<!doctype html>

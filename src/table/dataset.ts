@@ -39,6 +39,7 @@ export interface Dataset extends Targets {
   cells: Float64Array[];
   /** For each target its numbers, or the index of each row's class. */
   truth: Float64Array[];
+  weight?: string;
   weights?: Float32Array;
   holdOut?: HoldOut;
   /** The cells of the columns that the user named as categories. */
@@ -189,6 +190,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
     truth,
     columns: columns.map(({ info }) => info),
     cells: columns.map(({ cells }) => cells),
+    weight,
     weights,
     holdOut,
     namedCategories: [...others.keys()].filter(

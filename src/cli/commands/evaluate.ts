@@ -3,8 +3,6 @@ import { evaluate } from '../../api/evaluate.js';
 import { rowsToScore } from '../../api/labelled-rows.js';
 import { review } from '../../api/review.js';
 import { counted } from '../../core/wording.js';
-import { areTrainingRows } from '../../methods/origin.js';
-import { AnyModel } from '../../model/model.js';
 import type { Flags } from '../flags.js';
 import { addCsvFlags, readModel, readTable } from '../input.js';
 import { scoreTable } from '../summary.js';
@@ -16,7 +14,7 @@ async function run(modelFile: string, dataFile: string, flags: Flags): Promise<v
   const scores = evaluate(model, table);
   print(flags.json ? jsonText(scores) : scoreTable([[counted(scores.rows, 'row'), scores]]));
   if (scores.rows < table.rows) notify(`Left out ${counted(table.rows - scores.rows, 'row')} with an empty target.`);
-  if (areTrainingRows(AnyModel.partsOf(model).spec, rowsToScore(model, table)))
+  if (rowsToScore(model, table).wereLearnt())
     notify('The model was trained on these rows, so the scores flatter it: nonet inspect gives the held-out ones.');
   for (const { message } of review(model, table)) notify(message);
 }
