@@ -1,7 +1,7 @@
 import { compress, evaluate, memberships, placeGroups, train } from 'nonet';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { readModelFile } from '../src/model/file.js';
-import { houses, mean, shops, sum, times } from './support/tables.js';
+import { generator, houses, mean, shops, sum, times } from './support/tables.js';
 
 const rmsOf = (values) => Math.sqrt(mean(values.map((value) => value ** 2)));
 
@@ -57,7 +57,7 @@ describe('a default ensemble', () => {
 
   it('refuses a handful of rows that it cannot fill out, unless it was trained on as few', async () => {
     await expect(compress(ensemble, unlabelled.slice(0, 49), { probes: 0 })).rejects.toThrow(
-      /49 rows .* give 50 or more/,
+      /too few rows \(49\).* give 50 or more/,
     );
     const few = houses(20);
     const small = await train(few, { target: 'price', nets: 8, epochs: 5 });
@@ -74,6 +74,21 @@ describe('a default ensemble', () => {
   ])('refuses %j', async (options, message) => {
     await expect(compress(ensemble, unlabelled, options)).rejects.toThrow(message);
   });
+});
+
+it('stays as sure as its ensemble of many classes that lie well apart', async () => {
+  const { normal, uniform } = generator(9);
+  const loops = times(12, () => times(6, () => times(3, normal)));
+  const [training, test] = [800, 2000].map((count) =>
+    times(count, (row) => {
+      const angle = 6 * uniform();
+      const cellOf = ([centre, a, b]) => centre / 2 + a * Math.sin(angle) + b * Math.cos(angle) + 0.1 * normal();
+      return { ...loops[row % 12].map(cellOf), kind: `kind ${row % 12}` };
+    }),
+  );
+  const ensemble = await train(training, { target: 'kind' });
+  const small = await compress(ensemble, training, { nets: 3 });
+  expect(evaluate(small, test).logLoss / evaluate(ensemble, test).logLoss).toBeLessThan(1.35);
 });
 
 describe.each(['price', 'band'])("the paper's ensemble for %s", (target) => {
@@ -209,6 +224,20 @@ describe('groups', () => {
       return evaluate(placed, shops(10, 60, 2)).rmse;
     };
     expect((await errorWith(() => true)) / (await errorWith(({ trust }) => trust === 1))).toBeCloseTo(1, 1);
+  });
+
+  it.each(['sales', 'isHigh'])('keep their %s though the data lacks their whole kind', async (target) => {
+    const labelled = (rows) =>
+      rows.map(({ sales, ...row }) => ({ ...row, [target]: target === 'sales' ? sales : sales > 0 }));
+    const [rows, unseen] = [1, 2].map((seed) => labelled(shops(18, 40, seed)));
+    const each = await train(rows, { target, group: 'shop' });
+    const few = await compress(
+      each,
+      rows.filter(({ shop }) => Number(shop.slice(5)) % 3 < 2),
+    );
+    const [after, before] = [few, each].map((model) => evaluate(model, unseen));
+    expect(few.info.nets).toBe(3);
+    expect(after.rmse ?? after.error).toBeLessThan(1.2 * (before.rmse ?? before.error));
   });
 
   it('keep the spread of their own nets', () => {

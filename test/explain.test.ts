@@ -187,7 +187,7 @@ describe('a wide table', () => {
   });
 
   it.each([false, true])('is probed as plain predictions would probe it, compressed: %s', async (isCompressed) => {
-    let model = await train(rows, { target: 'y', nets: 3, holdOutBy: false, earlyStopping: false, hidden: [16] });
+    let model = await train(rows, { target: 'y', holdOutBy: false, earlyStopping: false, ...quick, epochs: 200 });
     if (isCompressed) model = await compress(model, rows, { nets: 2, probes: 100 });
     const explanation = await explain(model, rows);
     for (const name of ['7', '30']) {

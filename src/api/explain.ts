@@ -31,15 +31,10 @@ export interface ExplainOptions extends Pick<CommonOptions, 'seed' | 'signal' | 
   clusters?: number;
 }
 
-const { validation, seed, signal, onProgress } = TRAIN_OPTIONS;
-
-export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = /* @__PURE__ */ droppable(() => ({
-  test: validation,
-  clusters: whole(1, MOST_CLUSTERS),
-  seed,
-  signal,
-  onProgress,
-}));
+export const EXPLAIN_OPTIONS: OptionTable<ExplainOptions> = /* @__PURE__ */ droppable(() => {
+  const { validation, seed, signal, onProgress } = TRAIN_OPTIONS;
+  return { test: validation, clusters: whole(1, MOST_CLUSTERS), seed, signal, onProgress };
+});
 
 function readTest(model: Model, data: Data): Labelled {
   const test = rowsToScore(model, data, 'the test data');

@@ -17,26 +17,26 @@ export interface Answered {
 /** An `Evaluator` that pauses, so that other work can go on. */
 export class Answerer {
   readonly spec: Spec;
-  private readonly evaluator: Evaluator;
-  private readonly rowsPerStint: number;
+  readonly #evaluator: Evaluator;
+  readonly #rowsPerStint: number;
 
   constructor(spec: Spec) {
     const { nets, mixtures } = spec.formula;
     const weightsPerRow = sum(mixtures[mixtures.length - 1].nets.map((net) => nets[net].weights.length));
     this.spec = spec;
-    this.evaluator = new Evaluator(spec);
-    this.rowsPerStint = Math.ceil(STINT / weightsPerRow);
+    this.#evaluator = new Evaluator(spec);
+    this.#rowsPerStint = Math.ceil(STINT / weightsPerRow);
   }
 
   answers(cells: Cells): Work<Float64Array[]> {
-    return this.inStints(cells, this.spec.formula.floors.length, (piece) => this.evaluator.answers(piece));
+    return this.#inStints(cells, this.spec.formula.floors.length, (piece) => this.#evaluator.answers(piece));
   }
 
   *answersAndVariances(cells: Cells): Work<Answered> {
     const { description, formula } = this.spec;
     const variances = emptyColumns(formula.floors.length, cells[0].length);
-    const answers = yield* this.inStints(cells, variances.length, (piece, first) =>
-      this.evaluator.answers(piece, sliceCells(variances, first)),
+    const answers = yield* this.#inStints(cells, variances.length, (piece, first) =>
+      this.#evaluator.answers(piece, sliceCells(variances, first)),
     );
     mixturesOf(description.columns, cells).forEach((mixture, row) => {
       for (const [output, scale] of formula.mixtures[mixture].scales.entries()) variances[output][row] *= square(scale);
@@ -45,18 +45,14 @@ export class Answerer {
   }
 
   spreads(cells: Cells): Work<Float64Array[]> {
-    return this.inStints(cells, this.spec.description.targets.length, (piece) => this.evaluator.spreads(piece));
+    return this.#inStints(cells, this.spec.description.targets.length, (piece) => this.#evaluator.spreads(piece));
   }
 
-  private *inStints(
-    cells: Cells,
-    columns: number,
-    compute: (piece: Cells, first: number) => Cells,
-  ): Work<Float64Array[]> {
+  *#inStints(cells: Cells, columns: number, compute: (piece: Cells, first: number) => Cells): Work<Float64Array[]> {
     const rows = cells[0].length;
     const results = emptyColumns(columns, rows);
-    for (let first = 0; first < rows; first += this.rowsPerStint) {
-      const piece = sliceCells(cells, first, first + this.rowsPerStint);
+    for (let first = 0; first < rows; first += this.#rowsPerStint) {
+      const piece = sliceCells(cells, first, first + this.#rowsPerStint);
       for (const [column, values] of compute(piece, first).entries()) results[column].set(values, first);
       yield first / rows;
     }

@@ -1,5 +1,4 @@
 // Compresses an ensemble without groups.
-
 import { shortfallNotices } from '../cluster/clustering.js';
 import { argmax } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
@@ -51,11 +50,11 @@ export async function compressEnsemble(
   for (const [index, count] of counts.entries()) {
     const part = partForAttempt(run.part(0.25, 1), index, counts.length);
     const clustering = part.part(0, 0.05, 'clustering');
-    const { kept, jobs, shares, head } = await planNets(lesson, count, settings, new Random(seed), clustering);
+    const { jobs, netsOf, shares, head } = await planNets(lesson, count, settings, new Random(seed), clustering);
     // The spread net goes with the first attempt's jobs, so that another thread can take it.
     const results = await part.part(0.05, 1, 'retraining').fit(spread && !spreadNet ? [...jobs, spread.job] : jobs);
     spreadNet ??= spread?.finish(results[jobs.length].nets[0]);
-    const nets = [...kept, ...results.slice(0, jobs.length).flatMap((result) => result.nets)];
+    const nets = netsOf(results.slice(0, jobs.length).flatMap((result) => result.nets));
     const mixtures = [{ ...formula.mixtures[0], nets: [...nets.keys()], shares }];
     const model = { ...spec, formula: { ...formula, nets, head, mixtures }, spreadNet };
     const compression = await part.part(1, 1).perform(fidelityOf(model, reference));

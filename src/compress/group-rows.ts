@@ -15,8 +15,8 @@ export interface GroupRows {
   rowWeights: Float64Array;
   /** Each row's group, from 0. */
   groupOf: Uint32Array;
-  /** For each group. */
-  hasRows: Uint8Array;
+  /** How many there are. */
+  groups: number;
 }
 
 /** The labelled rows of known groups and classes. `cells` are in the nets' units already. */
@@ -33,8 +33,6 @@ export function groupRowsOf(
   const targets = description.labels ? truth : numbersInNetUnits(truth, formula.mixtures, mixtureOf);
   const kept = (columns: Cells): Cells => (rows.length === mixtureOf.length ? columns : pickCells(columns, rows));
   const groupOf = rows.map((row) => mixtureOf[row] - 1);
-  const hasRows = new Uint8Array(formula.mixtures.length - 1);
-  for (let row = 0; row < groupOf.length; row++) hasRows[groupOf[row]] = 1;
   const given = labels.weights ? pick(labels.weights, rows) : new Float64Array(rows.length).fill(1);
   const average = mean(given);
   return {
@@ -42,6 +40,6 @@ export function groupRowsOf(
     truth: kept(targets),
     rowWeights: given.map((weight) => weight / average),
     groupOf,
-    hasRows,
+    groups: formula.mixtures.length - 1,
   };
 }

@@ -34,9 +34,9 @@ function addByGroup(
 
 /** For each net, each group's summed squared error or log-loss. */
 export function* groupLosses(formula: Formula, nets: readonly Net[], data: GroupRows): Work<Matrix> {
-  const { cells, truth, groupOf, hasRows } = data;
+  const { cells, truth, groupOf, groups } = data;
   const predictors = nets.map((net) => new Predictor(bareFormula(formula, [net], [1])));
-  const totals = nets.map(() => new Float64Array(hasRows.length));
+  const totals = nets.map(() => new Float64Array(groups));
   const answers = emptyColumns(formula.floors.length, STINT);
   for (let first = 0; first < groupOf.length; first += STINT) {
     const [someCells, someTruth] = [cells, truth].map((columns) => sliceCells(columns, first, first + STINT));

@@ -8,6 +8,7 @@ import { cellsInNetUnits } from '../methods/units.js';
 import { mixturesOf } from '../model/evaluator.js';
 import type { Spec, SpreadNet } from '../model/spec.js';
 import type { Run } from '../run/run.js';
+import { withAbsentGroups } from './absent-groups.js';
 import { bareAnswerer, fidelityOf, referenceOf } from './fidelity.js';
 import { groupRowsOf } from './group-rows.js';
 import { hardened, search, solve } from './group-search.js';
@@ -46,7 +47,8 @@ export async function compressGroups(
   const isHard = settings.assignment === 'hard';
   const mixtureOf = mixturesOf(description.columns, rawCells);
   const cells = cellsInNetUnits(rawCells, formula.mixtures, mixtureOf);
-  const all = { formula, data: labels && groupRowsOf(spec, cells, labels, mixtureOf) };
+  const given = labels && groupRowsOf(spec, cells, labels, mixtureOf);
+  const all = { formula, data: given && (await run.part(0, 0).perform(withAbsentGroups(spec, given, random))) };
   const pilot = pilotOf(all, random.fork());
   const searching = run.part(0, pilot === all ? 1 : 0.2, 'probing');
 

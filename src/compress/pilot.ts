@@ -28,7 +28,6 @@ export function pilotOf(all: Groups, random: Random): Groups {
   const placeOf = new Int32Array(formula.mixtures.length - 1).fill(-1);
   for (const group of random.shuffle(indices(placeOf.length))) {
     if (pilot.nets.length >= MOST_CLUSTERED) break;
-    if (data && !data.hasRows[group]) continue;
     const mixture = formula.mixtures[group + 1];
     placeOf[group] = pilot.mixtures.length - 1;
     pilot.mixtures.push({ ...mixture, nets: mixture.nets.map((_, place) => pilot.nets.length + place) });
@@ -37,9 +36,9 @@ export function pilotOf(all: Groups, random: Random): Groups {
   if (!data) return { formula: pilot };
   const rows = indicesWhere(data.groupOf.length, (row) => placeOf[data.groupOf[row]] >= 0);
   const groupOf = rows.map((row) => placeOf[data.groupOf[row]]);
-  const hasRows = new Uint8Array(pilot.mixtures.length - 1).fill(1);
+  const groups = pilot.mixtures.length - 1;
   const [cells, truth] = [pickCells(data.cells, rows), pickCells(data.truth, rows)];
-  return { formula: pilot, data: { cells, truth, rowWeights: pick(data.rowWeights, rows), groupOf, hasRows } };
+  return { formula: pilot, data: { cells, truth, rowWeights: pick(data.rowWeights, rows), groupOf, groups } };
 }
 
 /** Memberships in which each of a formula's nets joins the nearest representative, on the rows of the `lineup`. */

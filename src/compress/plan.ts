@@ -1,4 +1,5 @@
 import { select } from '../cluster/select.js';
+import type { Cells } from '../core/encoder.js';
 import { rowOf, stacked } from '../core/matrix.js';
 import type { Head, Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
@@ -7,13 +8,17 @@ import type { Run } from '../run/run.js';
 import type { Lesson } from './lesson.js';
 import type { CompressSettings } from './options.js';
 import { centresOf, clusterMembers, Representatives } from './representatives.js';
+import { sharpened, softened, softenedAnswers } from './softening.js';
 import { mimicryJob, mimicrySettings, studentFormula } from './student.js';
 import { askNets } from './teacher.js';
 
-/** The nets are those `kept` as they are, then those that the `jobs` give. */
+/** Nets that are sharpened afterwards must each answer well alone too, so theirs is less than a wholly joint fit. */
+const LAMBDA_FOR_CLASSES = 0.8;
+
 export interface Plan {
-  kept: Net[];
   jobs: Job[];
+  /** The model's nets, from those that the jobs give. */
+  netsOf(fitted: Net[]): Net[];
   shares: number[];
   head: Head;
 }
@@ -29,8 +34,8 @@ export async function planNets(
   if (settings.method === 'select') {
     const chosen = await run.perform(select(lineup.space, stacked([lesson.aim]), count, random));
     return {
-      kept: chosen.map((member) => lineup.members[member]),
       jobs: [],
+      netsOf: () => chosen.map((member) => lineup.members[member]),
       shares: chosen.map(() => 1 / count),
       head: formula.head,
     };
@@ -40,23 +45,21 @@ export async function planNets(
   const memberships = await run.perform(clusterMembers(lineup, representatives, count, settings, random.fork()));
   const { weights, shares } = centresOf(memberships, lesson.shares);
   const nets = representatives.startsFor(weights);
+  const { head } = studentFormula(formula);
   const training = mimicrySettings(lesson.rows, nets, !!settings.hidden);
-  const jobs: Job[] = [];
-  if ((settings.retrain ?? 'joint') === 'joint') {
-    jobs.push(
-      mimicryJob(formula, probes, lesson.answers.means, {
-        nets,
-        shares,
-        lambda: 1,
-        settings: training,
-        seed: random.seed(),
-      }),
-    );
-  } else {
+  const jobOf = (answers: Cells, starts: Net[]): Job =>
+    mimicryJob(formula, probes, answers, { nets: starts, settings: training, seed: random.seed() });
+  const plan = { netsOf: (fitted: Net[]) => fitted, shares, head };
+  if ((settings.retrain ?? 'joint') !== 'joint') {
+    const jobs: Job[] = [];
     for (const [cluster, net] of nets.entries()) {
       const centre = await askNets(formula, [...lineup.members], [...rowOf(weights, cluster)], probes, run.part(1, 1));
-      jobs.push(mimicryJob(formula, probes, centre.means, { nets: [net], settings: training, seed: random.seed() }));
+      jobs.push(jobOf(centre.means, [net]));
     }
+    return { ...plan, jobs };
   }
-  return { kept: [], jobs, shares, head: studentFormula(formula).head };
+  const { means } = lesson.answers;
+  if (head === 'identity') return { ...plan, jobs: [{ ...jobOf(means, nets), shares, lambda: 1 }] };
+  const job = jobOf(await run.perform(softenedAnswers(means)), nets.map(softened));
+  return { ...plan, jobs: [{ ...job, shares, lambda: LAMBDA_FOR_CLASSES }], netsOf: (fitted) => fitted.map(sharpened) };
 }

@@ -4,7 +4,6 @@ import { clamp, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import type { Random } from '../core/random.js';
-import { counted } from '../core/wording.js';
 import type { Work } from '../core/work.js';
 import type { ColumnInfo, Description } from '../model/spec.js';
 import { sliceCells } from './sampling.js';
@@ -21,8 +20,7 @@ const JITTER = 0.2;
 export function checkEnoughRows({ estimate }: Description, rows: number): void {
   const fewest = Math.min(FEWEST_ROWS, estimate?.rows ?? FEWEST_ROWS);
   if (rows >= fewest) return;
-  const fix = `give ${fewest} or more, such as those that the model was trained on`;
-  throw new NonetError('bad-data', `${counted(rows, 'row')} cannot show compress what rows look like: ${fix}`);
+  throw new NonetError('bad-data', `the data has too few rows (${rows}) to compress on: give ${fewest} or more`);
 }
 
 /** The real rows, then `count` copies in which some cells come from other rows and some numbers are jittered. */

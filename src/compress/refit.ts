@@ -1,5 +1,4 @@
 // Expectation and maximisation on the real rows: each representative learns its groups' rows, then groups choose again.
-
 import { massesOf } from '../cluster/memberships.js';
 import { dot, indices, indicesWhere, mean, pick } from '../core/arrays.js';
 import type { Formula } from '../core/formula.js';
@@ -77,11 +76,6 @@ export async function refit(
     const weights = assignSoftly(heap, losses, masses, temperature);
     const evidence =
       logEvidence(losses, weights, masses, temperature) - (areNumbers ? (observations / 2) * log(temperature) : 0);
-    // A group without rows here keeps the weights that its own nets gave it.
-    nets.forEach((_, cluster) => {
-      const [old, now] = [rowOf(before, cluster), rowOf(weights, cluster)];
-      for (let group = 0; group < now.length; group++) if (!data.hasRows[group]) now[group] = old[group];
-    });
     fitted = { nets, weights, temperature, evidence };
   }
   return fitted;

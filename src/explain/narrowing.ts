@@ -61,13 +61,19 @@ function contributionsOf(encoder: readonly Field[], cells: Cells): Contribution[
   return columns.map((column, cell) => ({ ...column, values: encoded(column.fields, cells[cell]) }));
 }
 
+/** A net may read just the first inputs, and then has no weights for the others. */
+function weightsOfInput({ sizes: [inputs, units], weights }: Net, place: number): Float32Array {
+  return place < inputs ? weights.subarray(place * units, (place + 1) * units) : new Float32Array();
+}
+
 /** Adds `sign` × a column's part of a net's first sums to `sums`, which is [rows][units]. */
-function addSums(sums: Float64Array, { sizes, weights }: Net, { places, values }: Contribution, sign: 1 | -1): void {
-  const units = sizes[1];
+function addSums(sums: Float64Array, net: Net, { places, values }: Contribution, sign: 1 | -1): void {
   places.forEach((place, input) => {
+    const weights = weightsOfInput(net, place);
+    const units = weights.length;
     for (let row = 0; row < values[input].length; row++) {
       const value = sign * values[input][row];
-      for (let unit = 0; unit < units; unit++) sums[row * units + unit] += value * weights[place * units + unit];
+      for (let unit = 0; unit < units; unit++) sums[row * units + unit] += value * weights[unit];
     }
   });
 }
@@ -79,7 +85,7 @@ function narrowNet(net: Net, allSums: Float64Array, column: Contribution): Net {
   const sizes = [column.places.length + otherSums.length / units, ...net.sizes.slice(1)];
   const weights = new Float32Array(weightCount(sizes));
   column.places.forEach((place, input) => {
-    weights.set(net.weights.subarray(place * units, (place + 1) * units), input * units);
+    weights.set(weightsOfInput(net, place), input * units);
   });
   weights.set(otherSums, column.places.length * units);
   weights.set(net.weights.subarray(inputs * units), sizes[0] * units);
