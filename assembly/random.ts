@@ -8,10 +8,12 @@ export function randomBits(seed: u32, counter: u32): u32 {
 }
 
 /** Swaps a random choice of `count` of the `length` integers at `list` to its front. */
-export function drawToFront(list: usize, length: i32, count: i32, seed: u32): void {
-  for (let index = 0; index < count; index++) {
-    const at = list + <usize>index * 4;
-    const pick = at + <usize>((<u64>randomBits(seed, index) * <u64>(length - index)) >> 32) * 4;
+export function drawToFront(list: usize, length: i32, count: i32, seed: u32, counter: u32): void {
+  // A draw is short and needs only high bits, so it goes on from one random number by a linear congruence.
+  let bits = randomBits(seed, counter);
+  for (let at = list; count; count--, length--, at += 4) {
+    bits = bits * 747796405 + 1;
+    const pick = at + <usize>((<u64>bits * <u64>(<u32>length)) >> 32) * 4;
     const value = load<u32>(pick);
     store<u32>(pick, load<u32>(at));
     store<u32>(at, value);

@@ -184,13 +184,15 @@ describe('random numbers', () => {
 
   it('draw every order of a list equally often', () => {
     const counts = new Map();
-    for (let seed = 0; seed < 6000; seed++) {
-      const list = heap.copyIn(Uint32Array.of(0, 1, 2));
-      kernels.drawToFront(list, 3, 2, seed);
-      const order = heap.u32.subarray(list / 4, list / 4 + 3).join('');
-      counts.set(order, (counts.get(order) ?? 0) + 1);
+    const list = heap.reserve(20);
+    for (let step = 0; step < 60_000; step++) {
+      heap.u32.set([0, 1, 2, 3, 4], list / 4);
+      kernels.drawToFront(list, 5, 3, 7, step);
+      const drawn = heap.u32.slice(list / 4, list / 4 + 3).join();
+      counts.set(drawn, (counts.get(drawn) ?? 0) + 1);
     }
-    expect([...counts.keys()].sort()).toEqual(['012', '021', '102', '120', '201', '210']);
-    expect(Math.max(...[...counts.values()].map((count) => Math.abs(count - 1000)))).toBeLessThan(100);
+    // Chi-squared with 59 degrees of freedom passes 100 once in a thousand tries.
+    expect(counts.size).toBe(60);
+    expect(sum([...counts.values()].map((count) => (count - 1000) ** 2 / 1000))).toBeLessThan(100);
   });
 });

@@ -41,7 +41,7 @@ it.each([
   const [fresh, shelved] = ['seldom', 'shuffled'].map((reading) => {
     const { team, feed } = teamOn(job, reading, looksUp ? job.training.examples.inputs.encoder : undefined);
     for (const count of [144, 1, 2, 3, 4, 5, 33]) {
-      feed.draw(feed.count - count - 9, count, count);
+      feed.draw(feed.count - count - 9, count, 1, count);
       team.learn(feed, feed.count - count - 9, feed.count - 9, 1);
       team.learn(feed, feed.count - count, feed.count, 1);
       team.stepAdam(0.01);
@@ -58,7 +58,7 @@ it('learns the same bits row by row, whether the rows stay shelved or not', asyn
     const { team, feed } = teamOn(job, reading);
     const rowTeam = new RowTeam(team, job.nets);
     for (const count of [144, 1, 33]) {
-      feed.draw(150, count, count);
+      feed.draw(150, count, 1, count);
       rowTeam.learn(feed, 150, count, 0.01);
     }
     rowTeam.updateTeam();

@@ -45,8 +45,8 @@ export class Feed {
   }
 
   /** Swaps a random choice of `count` rows, out of those from `first` on, to the places from `first` on. */
-  draw(first: number, count: number, seed: number): void {
-    this.#team.heap.kernels.drawToFront(this.#rows + 4 * first, this.count - first, count, seed);
+  draw(first: number, count: number, seed: number, step: number): void {
+    this.#team.heap.kernels.drawToFront(this.#rows + 4 * first, this.count - first, count, seed, step);
   }
 
   /** The `count` rows from `first` on, as an example block. It lasts until the next call. */

@@ -24,7 +24,7 @@ export interface TrainingKernels extends Kernels {
   judgeStep(search: number, loss: number): number;
 
   randomBits(seed: number, counter: number): number;
-  drawToFront(list: number, length: number, count: number, seed: number): void;
+  drawToFront(list: number, length: number, count: number, seed: number, counter: number): void;
 
   PANEL: WebAssembly.Global;
   setPoint(points: number, point: number, source: number, origin: number, scale: number): void;

@@ -1,6 +1,5 @@
 import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
-import { Random } from '../core/random.js';
 import type { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
 import type { Job, Settings } from './job.js';
@@ -24,13 +23,12 @@ export function* descendInBatches(team: Team, examples: number, job: Job, stoppi
   const batch = Math.min(settings.batch, rows.length);
   const isSeldomRead = steps * batch < PASSES_TO_KEEP * rows.length;
   const feed = new Feed(team, examples, rows, isSeldomRead ? 'seldom' : batch < rows.length ? 'shuffled' : 'in order');
-  const random = new Random(job.seed);
   let [first, meanDecay, squareDecay] = [0, 1, 1];
 
   for (let step = 0; step < steps; first += batch) {
     step = Math.min(step + (stopping?.stride ?? 1), stopping?.nextCheck ?? steps);
     if (first + batch > rows.length) first = 0;
-    if (batch < rows.length) feed.draw(first, batch, random.seed());
+    if (batch < rows.length) feed.draw(first, batch, job.seed, step);
     for (let at = first; at < first + batch; at += BLOCK_ROWS) {
       team.learn(feed, at, first + batch, 1 / batch);
       if (team.isDueAPause()) yield (step - 1) / steps;

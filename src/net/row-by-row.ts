@@ -1,6 +1,5 @@
 import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
-import { Random } from '../core/random.js';
 import { RowTeam } from '../core/row-team.js';
 import type { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
@@ -23,12 +22,11 @@ export function* descendRowByRow(team: Team, examples: number, job: Job, stoppin
   const rows = training.rows.length;
   const rowTeam = new RowTeam(team, nets);
   const feed = new Feed(team, examples, training.rows, 'shuffled');
-  const random = new Random(job.seed);
 
   for (let step = 0, effort = 0; step < steps; ) {
     const first = step % rows;
     const count = Math.min(BLOCK_ROWS, rows - first, (stopping?.nextCheck ?? steps) - step);
-    feed.draw(first, count, random.seed());
+    feed.draw(first, count, job.seed, step);
     rowTeam.learn(feed, first, count, nets.length * rateAt(step + count / 2, settings));
     step += count;
     effort += (team.bytes / 4 + 200) * count;
