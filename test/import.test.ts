@@ -88,6 +88,11 @@ const GRAPHS = {
     ['Transpose', [floats(times(6, normal), [2, 3])]],
     ['Gemm', ['x', '.', floats([1])], { alpha: { f: 0.5 }, beta: { f: -2 } }],
   ],
+  'sides of 0 in a new shape': [
+    ['Reshape', ['.', integers([0, 0])]],
+    ['Reshape', ['.', integers([0, -1])]],
+    ...layers([3, 2]),
+  ],
   'a last ReLU': [...layers([3, 5, 2]), ['Relu']],
   "scikit-learn's regressor": [
     SCALER,
@@ -190,6 +195,17 @@ describe('refusals', () => {
     [[...net, ['Reshape', ['.', integers([-1, 3, 1])]], ['Softmax']], /not shaped/],
     [[...net, ['Cast', ['.'], { to: { i: 7 } }]], /rounds/],
     [[...net, ['Div', ['.', floats([0])]]], /not all finite/],
+    [[...net, ['Add', ['.', floats([1], [1, 1, 1])]], ['Softmax', ['.'], axis]], /not shaped/],
+    [
+      [...net, ['Gather', ['.', { ...integers([0, 1]), dims: [1n, 2n] }], axis], ['Softmax', ['.'], axis]],
+      /not shaped/,
+    ],
+    [[...net, ['Reshape', ['.', integers([2, -1])]], ['Softmax']], /not shaped/],
+    [[...net, ['Dropout', ['.', '', { dataType: 9, int32Data: [1] }]]], /training mode/],
+    [[...layers([3, 1]), ['ArgMax', ['.'], axis]], /only one class/],
+    [[...layers([3, 1]), ...BINARY, ['Mul', ['.', floats([2])]]], /goes on from two classes/],
+    [[...net, ['ArgMax', ['.'], axis], ...times(2, () => ['Gather', [integers([2, 0, 1]), '.']])], /labels as places/],
+    [[...net, ['ArgMax', ['.'], axis], ['Gather', [floats([2, 0, 1], [1, 3]), '.']]], /not a list/],
     [layers([4, 1]), /do not fit 3 features/],
     [[['Relu', ['nowhere']]], /nothing before it gives "nowhere"/],
     [[['MatMul', ['.', floats([1], [3, 2 ** 40])]]], /shape does not match/],
@@ -211,6 +227,16 @@ describe('refusals', () => {
     [[Buffer.from('rooms,area\n1,2\n')], {}, /not an ONNX file/],
   ])('refuses files and options %#', async (files, options, message) => {
     await expect(importOnnx(files, options)).rejects.toThrow(message);
+  });
+
+  it('refuses a label that is chosen from other numbers than those given', async () => {
+    const steps = [
+      ...net,
+      ['Identity', ['.'], {}, 'scores'],
+      ['Mul', ['.', floats([-1])]],
+      ['ArgMax', ['.'], axis, 'label'],
+    ];
+    await expect(importOnnx([onnxFile(x, steps, ['label', 'scores'])])).rejects.toThrow(/several different outputs/);
   });
 
   it('refuses small files that ask for much memory or time', async () => {

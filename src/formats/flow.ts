@@ -22,6 +22,8 @@ export interface Flow {
   values: Source[];
   /** Whether they lie along the last axis, a row at a time. */
   isRows: boolean;
+  /** Whether its one number p stands for two, 1 − p and p, as scikit-learn writes two classes' probabilities. */
+  isPair?: boolean;
 }
 
 export const unchanged = (count: number, first = 0): Source[] =>
@@ -103,12 +105,12 @@ export function endOf(flow: Flow): Dense['activation'] {
   return isUnchanged(flow) ? flow.layers.at(-1)?.activation : undefined;
 }
 
-/** Side by side. scikit-learn writes two classes' probabilities as 1 − p and p, for which p alone stands. */
+/** Side by side. */
 export function joined(flows: readonly Flow[]): Flow {
   const [first, second] = flows;
   if (flows.some(({ layers }) => layers.at(-1) !== first.layers.at(-1)))
     throw unfit('it joins branches, which an MLP does not have');
   const values = flows.flatMap((flow) => flow.values);
   const isComplement = second && values.length === 2 && values[0].factor === -1 && values[0].offset === 1;
-  return isComplement && endOf(second) === 'sigmoid' ? second : { ...first, values };
+  return isComplement && endOf(second) === 'sigmoid' ? { ...second, isPair: true } : { ...first, values };
 }

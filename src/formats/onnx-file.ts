@@ -7,6 +7,7 @@ import {
   ModelProtoSchema,
   type TensorProto,
   TensorProto_DataLocation,
+  type ValueInfoProto,
 } from 'onnx-buf';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
@@ -75,6 +76,12 @@ const RAW_READERS: Partial<Record<DataType, [size: number, read: (view: DataView
 
 export const textsOf = (strings: readonly Uint8Array[]): string[] =>
   strings.map((bytes) => new TextDecoder().decode(bytes));
+
+/** An input's declared shape, with 0 for a side that is known only when the graph runs. */
+export function sidesOf({ type }: ValueInfoProto): number[] {
+  const dims = type?.value.case === 'tensorType' ? (type.value.value.shape?.dim ?? []) : [];
+  return dims.map(({ value }) => (value.case === 'dimValue' ? Number(value.value) : 0));
+}
 
 export class OpenFile {
   readonly graph: GraphProto;

@@ -6,7 +6,7 @@ import { type Head, type Net, weightCount } from '../core/net.js';
 import type { Label } from '../model/spec.js';
 import type { Task } from '../table/targets.js';
 import { type Dense, endOf, type Flow, multiplied, type Source, settled, unchanged } from './flow.js';
-import { type OpenFile, unfit } from './onnx-file.js';
+import { type OpenFile, sidesOf, unfit } from './onnx-file.js';
 import { OPERATORS, Step, type Value } from './onnx-operators.js';
 
 export interface Member {
@@ -36,12 +36,11 @@ function checkOperators({ graph }: OpenFile): void {
 }
 
 /** The sides of one row. The first axis is the batch, unless it is the only one and has a size. */
-function rowShapeOf({ name, type }: ValueInfoProto): number[] {
-  const dims = type?.value.case === 'tensorType' ? (type.value.value.shape?.dim ?? []) : [];
-  const sides = dims.map(({ value }) => (value.case === 'dimValue' ? Number(value.value) : 0));
+function rowShapeOf(input: ValueInfoProto): number[] {
+  const sides = sidesOf(input);
   const row = sides.length === 1 ? [sides[0] || 1] : sides.slice(1);
   if (row.length === 0 || row.some((side) => side < 1))
-    throw unfit(`input ${quote(name)} has no fixed number of features`);
+    throw unfit(`input ${quote(input.name)} has no fixed number of features`);
   return row;
 }
 
@@ -69,10 +68,8 @@ function evaluateNodes(file: OpenFile, values: Map<string, Value>): void {
 function answerOf(outputs: (Value | undefined)[]): { flow: Flow; isChosen: boolean; labels?: Label[] } {
   const flow = (outputs.find((output) => !output?.isChoice) ?? outputs[0])?.flow;
   if (!flow?.layers.length) throw unfit('its output does not come from a layer of weights');
-  const lastOf = (other?: Flow): Float64Array | undefined => other?.layers.at(-1)?.weights;
-  const isSame = (output?: Value): boolean =>
-    output?.flow === flow || (!!output?.isChoice && lastOf(output.flow) === lastOf(flow));
-  if (!outputs.every(isSame)) throw unfit('it has several different outputs, and an MLP has one');
+  if (outputs.some((output) => output?.flow?.values !== flow.values))
+    throw unfit('it has several different outputs, and an MLP has one');
   const labels = outputs.find((output) => output?.labels)?.labels;
   return { flow, isChosen: !!labels || outputs.some((output) => output?.isChoice), labels };
 }

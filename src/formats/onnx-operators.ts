@@ -3,7 +3,7 @@ import { TensorProto_DataType as DataType, type NodeProto } from 'onnx-buf';
 import type { Conversion } from '../core/rescale.js';
 import type { Label } from '../model/spec.js';
 import { activated, type Dense, type Flow, joined, multiplied } from './flow.js';
-import { type OpenFile, type Tensor, textsOf, unfit } from './onnx-file.js';
+import { type OpenFile, sidesOf, type Tensor, textsOf, unfit } from './onnx-file.js';
 
 export interface Value {
   flow?: Flow;
@@ -37,8 +37,10 @@ export class Step {
   }
 
   flow(index = 0, needsRows = true): Flow {
+    const takesPair = ['ArgMax', 'ZipMap'].includes(this.node.opType);
     const { flow, isChoice } = this.inputs[index] ?? {};
     if (!flow || isChoice) throw unfit(`input ${index + 1} must be the row's numbers`);
+    if (flow.isPair && !takesPair) throw unfit("it goes on from two classes' probabilities");
     if (needsRows && !flow.isRows) throw unfit('its input is not shaped [batch, features]');
     return flow;
   }
@@ -66,6 +68,8 @@ function converted(flow: Flow, { dims, values }: Tensor, conversion: (entry: num
   }
   return {
     ...flow,
+    // Broadcasting puts a constant's extra axes in front of the batch.
+    isRows: flow.isRows && dims.length <= 2,
     values: flow.values.map((value, index) => {
       const { factor, offset } = conversion(values[isOne ? 0 : index]);
       return { from: value.from, factor: value.factor * factor, offset: value.offset * factor + offset };
@@ -108,8 +112,10 @@ function transpose(step: Step): Value {
   return { tensor: { dims: [columns, rows], values: flipped } };
 }
 
+const inTraining = (): Error => unfit('it is in training mode: call model.eval() before exporting');
+
 function batchNormalization(step: Step): Value {
-  if (step.integer('training_mode', 0)) throw unfit('it is in training mode: call model.eval() before exporting');
+  if (step.integer('training_mode', 0)) throw inTraining();
   const epsilon = step.attribute('epsilon')?.f ?? 1e-5;
   const standard = scaled(
     plus(step.flow(), step.tensor(3), -1),
@@ -127,9 +133,14 @@ const reshaping =
     return flow ? { ...rest, flow: { ...flow, isRows: keepsRows(step, flow) } } : SHAPE;
   };
 
-function reshapesToRows(step: Step, { values }: Flow): boolean {
+/** A side of 0 stays as it was, and one of −1 takes what is left. */
+function reshapesToRows(step: Step, { values, isRows }: Flow): boolean {
   const shape = step.inputs[1]?.tensor?.values;
-  return shape?.length === 2 && [values.length, -1, Number.NaN].includes(shape[1]);
+  if (shape?.length !== 2) return false;
+  if (shape[1] === 0) return isRows;
+  if (shape[1] !== -1) return [values.length, Number.NaN].includes(shape[1]);
+  const [batch] = sidesOf(step.file.graph.input[0]);
+  return [0, 1, batch, Number.NaN].includes(shape[0]);
 }
 
 /** Flows side by side, or the sides of a shape, with NaN for those known only when the graph runs. */
@@ -140,11 +151,13 @@ function concat(step: Step): Value {
   return { tensor: listOf(inputs.map((input) => input?.tensor?.values[0] ?? Number.NaN)) };
 }
 
-/** Columns out of a flow, or a label out of a list. */
-function pick(step: Step): Value {
+/** Columns out of a flow, or a label out of a list. Unless the places count as a plain list, their axes are kept. */
+function pick(step: Step, isList: boolean): Value {
   const [from, places] = step.inputs;
   if (places?.isChoice) {
-    const { values, texts } = step.tensor(0);
+    if (places.labels) throw unfit('it uses labels as places in a list');
+    const { dims, values, texts } = step.tensor(0);
+    if (!isList && dims.length !== 1) throw unfit('its labels are not a list');
     step.file.spend(values.length);
     return { ...places, labels: texts ?? Array.from(values) };
   }
@@ -154,7 +167,7 @@ function pick(step: Step): Value {
   const values = Array.from(step.tensor(1).values, (place) => flow.values.at(place));
   if (values.length === 0 || !values.every((value) => value !== undefined))
     throw unfit('it picks a column that is not there');
-  return { flow: { ...flow, values } };
+  return { flow: { ...flow, values, isRows: step.tensor(1).dims.length === 1 || isList } };
 }
 
 const activation =
@@ -190,7 +203,10 @@ export const OPERATORS: Record<string, (step: Step) => Value> = {
   Softmax: activation('softmax'),
   LogSoftmax: activation('softmax'),
   Identity: same,
-  Dropout: same,
+  Dropout(step) {
+    if (step.inputs[2] && step.tensor(2).values[0]) throw inTraining();
+    return same(step);
+  },
   Cast(step) {
     const isNumbers = step.inputs[0]?.flow && !step.inputs[0].isChoice;
     if (isNumbers && ![DataType.FLOAT, DataType.DOUBLE].includes(step.integer('to', 0)))
@@ -211,10 +227,14 @@ export const OPERATORS: Record<string, (step: Step) => Value> = {
   Concat: concat,
   Gather(step) {
     if (step.inputs[0]?.flow) step.alongFeatures(0);
-    return pick(step);
+    return pick(step, false);
   },
-  ArrayFeatureExtractor: pick,
-  ArgMax: (step) => ({ flow: step.alongFeatures(0), isChoice: true }),
+  ArrayFeatureExtractor: (step) => pick(step, true),
+  ArgMax(step) {
+    const flow = step.alongFeatures(0);
+    if (flow.values.length === 1 && !flow.isPair) throw unfit('it chooses among only one class');
+    return { flow, isChoice: true };
+  },
   ZipMap(step) {
     const texts = step.attribute('classlabels_strings')?.strings;
     return {
