@@ -60,6 +60,16 @@ it.each([
   ['a billion nets without layers', (model) => model.stacks.push({ count: 1e9, sizes: [1], activation: 'relu' })],
   ['an input too few', (model) => model.formula.encoder[0].inputs.pop()],
   ['a cell out of range', (model) => Object.assign(model.formula.encoder[0], { cell: 2 })],
+  ['votes without classes', (model) => Object.assign(model.formula, { head: 'vote' })],
+  ['classes without a head', (model) => Object.assign(model.description, { labels: ['a'] })],
+  [
+    'classes of two targets',
+    (model) => {
+      Object.assign(model.description, { labels: ['a'], targets: ['y', 'z'] });
+      Object.assign(model, { formula: { ...model.formula, head: 'softmax' }, spread: undefined });
+    },
+  ],
+  ['levels of a number', (model) => Object.assign(model.description.columns[0], { levels: [1, 2] })],
   ['a net out of range', (model) => model.formula.mixtures[0].nets.fill(2)],
 ])('refuses %s', (_, change) => {
   expect(codeOf(() => load(forged(change)))).toBe('bad-model');

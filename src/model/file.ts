@@ -1,14 +1,11 @@
 import { times } from '../core/arrays.js';
-import { inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
-import { outputCount } from '../core/formula.js';
 import { layersOf, type Net, weightCount } from '../core/net.js';
-import { groupCellOf } from './evaluator.js';
 import { type Container, damaged, readContainer, requireValid, writeContainer } from './safetensors.js';
-import { isMetadata, type Metadata, type Stack } from './schema.js';
+import { isConsistent, isMetadata, type Metadata, type Stack } from './schema.js';
 import type { Spec } from './spec.js';
 
-export const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 1;
 
 /** The tensors of a stack of like-shaped nets, and the part of each net's weights that each holds. */
 function tensorsOf(
@@ -46,38 +43,6 @@ function readStack(tensors: Container['tensors'], prefix: string, stack: Stack):
     for (const { from, size, values } of parts) weights.set(values.subarray(index * size, (index + 1) * size), from);
     return { sizes, activation, weights };
   });
-}
-
-/** Whether every size and index agrees with the others. The kernels trust that they do. */
-function isConsistent({ description, formula, calibrations, spreadNet }: Spec): boolean {
-  const { cells, encoder, nets, mixtures, terms, floors } = formula;
-  const { columns, labels, targets } = description;
-  const [inputs, outputs] = [inputCount(encoder), floors.length];
-  const have = (length: number, ...arrays: unknown[][]): boolean => arrays.every((array) => array.length === length);
-  const fits = (net: Net, last: number): boolean => net.sizes[0] <= inputs && outputCount(net) === last;
-  return (
-    have(cells, columns) &&
-    have(outputs, labels ?? targets) &&
-    [...encoder, ...terms].every(({ cell }) => cell < cells) &&
-    terms.every(({ values }) => values.length > 0 && values.every((row) => have(outputs, row))) &&
-    nets.every((net) => fits(net, outputs)) &&
-    have(mixtures.length - 1, columns[groupCellOf(columns)]?.levels ?? []) &&
-    mixtures.every(
-      (mixture) =>
-        mixture.nets.length > 0 &&
-        mixture.nets.every((net) => net < nets.length) &&
-        have(mixture.nets.length, mixture.shares) &&
-        have(outputs, mixture.shifts, mixture.scales) &&
-        (!mixture.cellUnits || have(cells, mixture.cellUnits)) &&
-        mixture.nets.length <= nets.length,
-    ) &&
-    (calibrations.length === 0 || have(outputs, calibrations)) &&
-    calibrations.every(
-      ({ ranks, ratios, widths }) => ranks[0] === 1 && have(ranks.length, ratios) && have(mixtures.length, widths),
-    ) &&
-    (!spreadNet ||
-      (fits(spreadNet.net, targets.length) && have(targets.length, spreadNet.offsets, spreadNet.lows, spreadNet.highs)))
-  );
 }
 
 export function writeModelFile(spec: Spec): Uint8Array {

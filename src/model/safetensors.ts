@@ -68,11 +68,12 @@ export function readContainer(file: Uint8Array): Container {
   const floats = new Float32Array(new Uint8Array(file.subarray(start)).buffer);
   const tensors = new Map<string, Tensor>();
   let end = 0;
-  for (const [name, { shape, data_offsets: offsets }] of Object.entries<Record<string, number[]>>(entries)) {
+  for (const [name, { dtype, shape, data_offsets: offsets }] of Object.entries<Record<string, number[]>>(entries)) {
     const first = end;
     end += shape.reduce((count, side) => count * side, 1);
     requireValid(
-      `${offsets}` === `${[4 * first, 4 * end]}` && shape.every((side) => Number.isInteger(side) && side > 0),
+      `${[dtype, offsets]}` === `${['F32', 4 * first, 4 * end]}` &&
+        shape.every((side) => Number.isInteger(side) && side > 0),
     );
     tensors.set(name, { shape, values: floats.subarray(first, end) });
   }

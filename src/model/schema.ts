@@ -1,7 +1,8 @@
-// The shape of a model file's metadata. docs/model-format.md describes it.
-import { OPERATIONS } from '../core/encoder.js';
-import type { Formula } from '../core/formula.js';
+// What a valid model file holds. docs/model-format.md describes it.
+import { inputCount, OPERATIONS } from '../core/encoder.js';
+import { type Formula, outputCount } from '../core/formula.js';
 import { ACTIVATIONS, HEADS, type Net } from '../core/net.js';
+import { groupCellOf } from './evaluator.js';
 import { COLUMN_TYPES, type Spec, type SpreadNet } from './spec.js';
 
 /** Nets of one shape, whose weights share tensors. */
@@ -75,4 +76,38 @@ export function isMetadata(metadata: unknown): metadata is Metadata {
     stacks: array(stack),
     spread: optional(object({ stack, offsets: numbers, lows: numbers, highs: numbers })),
   })(metadata);
+}
+
+/** Whether every size and index agrees with the others. The kernels trust that they do. */
+export function isConsistent({ description, formula, calibrations, spreadNet }: Spec): boolean {
+  const { cells, encoder, nets, mixtures, terms, floors } = formula;
+  const { columns, labels, targets } = description;
+  const [inputs, outputs] = [inputCount(encoder), floors.length];
+  const have = (length: number, ...arrays: unknown[][]): boolean => arrays.every((array) => array.length === length);
+  const fits = (net: Net, last: number): boolean => net.sizes[0] <= inputs && outputCount(net) === last;
+  return (
+    have(cells, columns) &&
+    columns.every(({ type, levels }) => type !== 'number' || !levels) &&
+    (formula.head === 'identity' ? !labels : !!labels && have(1, targets)) &&
+    have(outputs, labels ?? targets) &&
+    [...encoder, ...terms].every(({ cell }) => cell < cells) &&
+    terms.every(({ values }) => values.length > 0 && values.every((row) => have(outputs, row))) &&
+    nets.every((net) => fits(net, outputs)) &&
+    have(mixtures.length - 1, columns[groupCellOf(columns)]?.levels ?? []) &&
+    mixtures.every(
+      (mixture) =>
+        mixture.nets.length > 0 &&
+        mixture.nets.every((net) => net < nets.length) &&
+        have(mixture.nets.length, mixture.shares) &&
+        have(outputs, mixture.shifts, mixture.scales) &&
+        (!mixture.cellUnits || have(cells, mixture.cellUnits)) &&
+        mixture.nets.length <= nets.length,
+    ) &&
+    (calibrations.length === 0 || have(outputs, calibrations)) &&
+    calibrations.every(
+      ({ ranks, ratios, widths }) => ranks[0] === 1 && have(ranks.length, ratios) && have(mixtures.length, widths),
+    ) &&
+    (!spreadNet ||
+      (fits(spreadNet.net, targets.length) && have(targets.length, spreadNet.offsets, spreadNet.lows, spreadNet.highs)))
+  );
 }
