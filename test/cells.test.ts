@@ -28,6 +28,8 @@ describe('labels', () => {
     [true, 'TRUE'],
     [' Köln', 'KO\u0308LN '],
     ['Straße', 'STRASSE'],
+    ['Ｍａｌｅ', 'male'],
+    ['ｵｽ', 'オス'],
   ])('%j is %j', (one, other) => {
     expect(labelKey(one)).toBe(labelKey(other));
   });

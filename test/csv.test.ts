@@ -147,7 +147,24 @@ describe('numbers', () => {
     const stored = fc.property(typed, (text) => {
       expect(cellsOf(`a,b\n${text},x`).a).toEqual([Number.isFinite(+text) && String(+text) === text ? +text : text]);
     });
-    fc.assert(stored, { seed: 3, numRuns: 2000, examples: [['0'], ['-0'], ['1.0'], ['0.0000001'], ['Infinity']] });
+    fc.assert(stored, {
+      seed: 3,
+      numRuns: 2000,
+      examples: [
+        ['0'],
+        ['-0'],
+        ['00.5'],
+        ['-00.5'],
+        ['-0.5'],
+        ['05'],
+        ['1.50'],
+        ['100'],
+        ['0.000001'],
+        ['1.0'],
+        ['0.0000001'],
+        ['Infinity'],
+      ],
+    });
   });
 
   test.each<[string, CsvOptions, number[]]>([
@@ -223,7 +240,6 @@ describe('streams', () => {
   const firstColumn = (tables: Table[], read: Read): number[] =>
     tables.flatMap((table) => [...read(table.columns[0], table)]);
   const linesOf = (tables: Table[]): number[] => tables.flatMap((table) => [...(table.source?.lines ?? [])]);
-  const daysOrMdy: Read = (column, table) => daysOf(column, table, 'mdy');
   const outcome = async (read: () => unknown): Promise<unknown> => Promise.resolve().then(read).catch(String);
 
   test('any cutting gives the same table or the same error', async () => {
@@ -265,9 +281,8 @@ describe('streams', () => {
     ['an earlier decimal mark', `a;b\n2,5;x\n${'1.234;x\n'.repeat(12_000)}`, numbersOf],
     ["another column's mark", `a;b\n1;2,5\n${'1,234;1\n'.repeat(12_000)}`, numbersOf],
     ['a later decimal mark', `a,b\n${'"1,234",x\n'.repeat(12_000)}"2,5",x`, numbersOf],
-    ['an earlier order', `a\n13/1/1970\n${'2/1/1970\n'.repeat(12_000)}`, daysOrMdy],
-    ['a later order', `a\n${'2/1/1970\n'.repeat(12_000)}13/1/1970`, daysOrMdy],
-    ['a late order that bears out the fallback', `a\n${'2/1/1970\n'.repeat(51_000)}1/13/1970`, daysOrMdy],
+    ['an earlier order', `a\n13/1/1970\n${'2/1/1970\n'.repeat(12_000)}`, daysOf],
+    ['a later order', `a\n${'2/1/1970\n'.repeat(12_000)}13/1/1970`, daysOf],
   ])('%s holds for every batch', async (_, text, read) => {
     expect(firstColumn(await batchesOf(cut(text)), read).join()).toBe(firstColumn([parseCsv(text)], read).join());
   });
@@ -275,11 +290,16 @@ describe('streams', () => {
   test.each<[string, string, Read]>([
     ['a decimal mark', `a,b\n${'"1,234",x\n'.repeat(51_000)}"2,5",x`, numbersOf],
     ["another column's mark", `a,b\n${'1.234,1\n'.repeat(51_000)}1,"2,5"`, numbersOf],
-    ['an order', `a\n${'2/1/1970\n'.repeat(51_000)}13/1/1970`, daysOrMdy],
-    ['a second order', `a\n13/1/1970\n${'2/1/1970\n'.repeat(51_000)}1/13/1970`, daysOrMdy],
+    ['a second order', `a\n13/1/1970\n${'2/1/1970\n'.repeat(51_000)}1/13/1970`, daysOf],
   ])('%s that comes too late is an error once the column is used', async (_, text, read) => {
     const batches = await batchesOf(cut(text));
     expect(() => firstColumn(batches, read)).toThrow(refusal('ambiguous', /line 5100\d.*column "a".*--d/));
+  });
+
+  test("a file's dates never take the order of training", async () => {
+    const [batch] = await batchesOf(cut(`a\n${'2/1/1970\n'.repeat(51_000)}13/1/1970`));
+    for (const table of [batch, parseCsv('a\n2/1/1970')])
+      expect(() => daysOf(table.columns[0], table, 'mdy')).toThrow(refusal('ambiguous', /line 2.*--date-order/));
   });
 
   test('a row that never ends is refused', async () => {

@@ -126,12 +126,20 @@ describe('labels', () => {
     expect(evaluate(model, [{ ...rows[0], band: 'palace' }]).error).toBe(1);
   });
 
-  it('that count as empty are named', async () => {
-    const model = await train(
-      line(60, (row) => ['EU', 'AS', 'NA'][row % 3]),
-      few,
-    );
-    expect(model.info.notices[0]).toBe('Left out 20 rows with an empty target, counting "NA" as empty.');
+  it.each([
+    [['MALE', 'FEMALE', 'NA'], 'NA'],
+    [['YES', 'NO', 'NA'], 'NA'],
+    [[1.5, 2, 'None'], 'None'],
+  ])('that count as empty among %j are named', async (cells, word) => {
+    const model = await train(parseCsv(toCsv(line(60, (row) => cells[row % 3]))), few);
+    expect(model.info.notices[0]).toBe(`Left out 20 rows with an empty target, counting "${word}" as empty.`);
+  });
+
+  it.each([[['BW', 'NA', 'ZA']], [['APAC', 'EMEA', 'NA']]])('%j include NA', async (labels) => {
+    const rows = line(80, (row) => labels[Math.floor(row / 20)] ?? '');
+    const model = await train(parseCsv(toCsv(rows)), few);
+    expect(model.info.notices[0]).toBe('Left out 20 rows with an empty target.');
+    expect(model.predictMany([{ x: 10 }, { x: 30 }, { x: 50 }])).toEqual(labels);
   });
 
   it('may include a class with one row', async () => {
@@ -189,6 +197,38 @@ describe('columns', () => {
     expect(review(model, [{ x: null, wet: true }])).toEqual([
       { column: 'x', message: 'Column "x" has gaps, which training never saw.' },
     ]);
+  });
+
+  it('of countries tell Namibia from a gap, even in a file of nothing else', async () => {
+    const rows = line(
+      200,
+      (row) => 10 * (row % 4),
+      (row) => ['BW', 'NA', 'ZA', ''][row % 4],
+    );
+    const model = await train(parseCsv(toCsv(rows)), few);
+    expect([...model.predictMany(parseCsv('x,y\nNA,1\n,1'))].map(Math.round)).toEqual([10, 30]);
+  });
+
+  it('of codes with zeros in front are categories, which find a code that lost its zeros', async () => {
+    const padded = (value, width) => `${value}`.padStart(width, '0');
+    const rows = times(600, (row) => ({
+      zip: padded(2100 + 300 * (row % 30), 5),
+      month: padded(1 + (row % 7), 2),
+      plot: padded(row, 4),
+      y: 10 * (row % 2),
+    }));
+    for (const data of [rows, parseCsv(toCsv(rows))]) {
+      const model = await train(data, few);
+      expect(typesOf(model)).toEqual({ zip: 'category', month: 'number', plot: 'number' });
+      expect(model.info.notices).toEqual([expect.stringMatching(/"plot" as numbers.*categories/)]);
+      expect(model.predict({ ...rows[1], zip: 2400 })).toBe(model.predict(rows[1]));
+      expect(model.predict(rows[1])).toBeCloseTo(10, 0);
+    }
+  });
+
+  it('of long texts that are nearly addresses are judged without delay', async () => {
+    const rows = line(12, Number, (row) => `${row % 2}@${'.a'.repeat(400_000)}@`);
+    expect(typesOf(await train(rows, { ...few, epochs: 1 }))).toEqual({ x: 'category' });
   });
 
   it('answer an unseen level with the average of the known ones', async () => {

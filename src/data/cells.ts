@@ -22,7 +22,7 @@ export function isMeasureGap(cell: Cell): boolean {
 /** The key under which two labels are the same. */
 export function labelKey(cell: Cell): string {
   // Through upper case, so that ß meets SS and ς meets σ.
-  return textOf(cell).toLowerCase().toUpperCase().toLowerCase().normalize();
+  return textOf(cell).toLowerCase().toUpperCase().toLowerCase().normalize('NFKC');
 }
 
 /** A cell's value under each of two rival conventions; NaN where a convention cannot read it. */
@@ -43,6 +43,11 @@ export function proofOf<T>(readings: Readings, conventions: readonly [T, T]): T 
   return failsFirst === Number.isNaN(readings[1]) ? undefined : conventions[failsFirst ? 1 : 0];
 }
 
+/** The one convention that is proven, or the fallback if none is. Proof of both is beyond a fallback's help. */
+export function soleOf<T>(proven: readonly T[], fallback?: T): T | undefined {
+  return proven.length > 1 ? undefined : (proven[0] ?? fallback);
+}
+
 /** The conventions that some cell of a column proves: none, one or both. */
 export function provenBy<T>(column: Column, read: Reader, conventions: readonly [T, T]): T[] {
   const proven = new Set<T | undefined>();
@@ -50,19 +55,8 @@ export function provenBy<T>(column: Column, read: Reader, conventions: readonly 
   return conventions.filter((convention) => proven.has(convention));
 }
 
-/** The one convention that is proven, or the fallback if none is. Proof of both is beyond a fallback's help. */
-export function soleOf<T>(proven: readonly T[], fallback?: T): T | undefined {
-  return proven.length > 1 ? undefined : (proven[0] ?? fallback);
-}
-
-/** Refuses a batch that overturns the way in which earlier ones were read. */
-export function checkUnchanged<T>(column: Column, table: Table, shown: Shown<T>, doubt: string, fallback?: T): void {
-  if (soleOf(shown.now, fallback) === soleOf(shown.earlier, fallback)) return;
-  const place = placeOf(table, table.rows - 1);
-  throw new NonetError(
-    'ambiguous',
-    `by ${place}, earlier cells of column ${quote(column.name)} turn out to be ones that ${doubt}`,
-  );
+export function checkShown(shown?: Shown<unknown>): void {
+  if (shown?.refusal) throw new NonetError('ambiguous', shown.refusal);
 }
 
 /** How a model reads new data. */
@@ -73,7 +67,7 @@ export interface Spellings {
 }
 
 /** How to read one kind of measure. */
-export interface Measure {
+interface Measure {
   readonly read: Reader;
   /** Which reading holds, or -1 if nothing says. Asked only once a cell has two different ones. */
   readonly choose: () => number;

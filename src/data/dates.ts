@@ -1,22 +1,26 @@
-import { checkUnchanged, measuresOf, provenBy, type Readings, soleOf, textOf } from './cells.js';
+import { checkShown, measuresOf, provenBy, type Readings, soleOf, textOf } from './cells.js';
 import { DAY, plainDays } from './plain.js';
 import type { Cell, Column, DateOrder, Table } from './table.js';
 
 /** In the order of `readDate`'s readings. */
 export const DATE_ORDERS = ['dmy', 'mdy'] as const;
-const DOUBT =
+export const ORDER_DOUBT =
   'could have the day or the month first: set dateOrder (--date-order) to dmy or mdy, or write year-month-day';
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /;
 const TIME =
   /(?:t|,? (?:at )?)(\d\d?)(?=:| ?[ap]\.?m)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)?(?:([-+])([01]?\d):?([0-5]\d)?)?(?: \(.*\))?$/;
-const YEAR_FIRST = /^(\d{4})([-/.]?)(\d\d?|[a-z]+)(?:\2(\d\d?))?$/;
-const QUARTER = /^(\d{4})[- ]?q([1-4])$|^q([1-4])[-/ ](\d{4})$/;
 const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d\d|\d{4})$/;
-const DAY_MONTH_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?(?: of)?[-/ ]?([a-z]+)\.?,?[-/ ]?(\d\d|\d{4})$/;
-const MONTH_NAME_DAY = /^([a-z]+)\.?[-/ ](\d\d?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(\d\d|\d{4})$/;
-const MONTH_YEAR = /^([a-z]+\.?|\d\d?(?=[-/])),?[-/ ](\d{4})$/;
+const QUARTER = /^(\d{4})[- ]?q([1-4])$|^q([1-4])[-/ ](\d{4})$/;
+/** The forms that can be read in one way only, each with the groups that hold its year, month and day. */
+const CERTAIN_FORMS: [form: RegExp, year: number, month: number, day: number][] = [
+  // Without separators, only all eight digits make a date.
+  [/^(\d{4})([-/.]|(?=.{4}$))(\d\d?|[a-z]+)(?:\2(\d\d?))?$/, 1, 3, 4],
+  [/^(\d\d?)(?:st|nd|rd|th|\.)?(?: of)?[-/ ]?([a-z]+)\.?,?[-/ ]?(\d\d|\d{4})$/, 3, 2, 1],
+  [/^([a-z]+)\.?[-/ ](\d\d?)(?:st|nd|rd|th)?(?:, ?|[-/ ])(\d\d|\d{4})$/, 3, 1, 2],
+  [/^([a-z]+\.?|\d\d?(?=[-/])),?[-/ ](\d{4})$/, 2, 1, 3],
+];
 
 /** Milliseconds from 1970 to the start of a day, or NaN if the calendar has no such day. */
 function midnight(year: string, month: string, day = '1'): number {
@@ -38,17 +42,13 @@ function timeOfDay([, hour, minute = '0', second = '0', half, sign, zoneHours, z
 
 /** The start of a day that can be read in one way only. */
 function certainMidnight(date: string): number {
-  let parts = QUARTER.exec(date);
-  if (parts) return midnight(parts[1] ?? parts[4], `${3 * +(parts[2] ?? parts[3]) - 2}`);
-  parts = YEAR_FIRST.exec(date);
-  // Without separators, only all eight digits make a date.
-  if (parts) return parts[2] || date.length === 8 ? midnight(parts[1], parts[3], parts[4]) : NaN;
-  parts = DAY_MONTH_NAME.exec(date);
-  if (parts) return midnight(parts[3], parts[2], parts[1]);
-  parts = MONTH_NAME_DAY.exec(date);
-  if (parts) return midnight(parts[3], parts[1], parts[2]);
-  parts = MONTH_YEAR.exec(date);
-  return parts ? midnight(parts[2], parts[1]) : NaN;
+  const quarter = QUARTER.exec(date);
+  if (quarter) return midnight(quarter[1] ?? quarter[4], `${3 * +(quarter[2] ?? quarter[3]) - 2}`);
+  for (const [form, year, month, day] of CERTAIN_FORMS) {
+    const parts = form.exec(date);
+    if (parts) return midnight(parts[year], parts[month], parts[day]);
+  }
+  return NaN;
 }
 
 /** A cell's days since 1970 if the day comes before the month, and if it comes after. */
@@ -66,27 +66,23 @@ export function readDate(cell: Cell): Readings {
   return [(dayFirst + time) / DAY, (monthFirst + time) / DAY];
 }
 
-function provenOrders(column: Column): readonly DateOrder[] {
-  return column.shown?.dateOrder.now ?? provenBy(column, readDate, DATE_ORDERS);
-}
-
 /** The order of day and month that the option or the column's own dates give. */
-export function dateOrderOf(column: Column, table: Table): DateOrder | undefined {
-  return table.source?.dateOrder ?? soleOf(provenOrders(column));
+export function dateOrderOf(column: Column, { source }: Table, fallback?: DateOrder): DateOrder | undefined {
+  if (source?.dateOrder) return source.dateOrder;
+  if (column.shown) return column.shown.dateOrder.convention;
+  // A file may be saved differently from the one trained on; a program keeps its spelling.
+  return soleOf(provenBy(column, readDate, DATE_ORDERS), source ? undefined : fallback);
 }
 
 /** A column's days since 1970-01-01 UTC, with the time of day as a fraction and NaN for gaps. */
 export function daysOf(column: Column, table: Table, fallback?: DateOrder): Float64Array {
   const stated = table.source?.dateOrder;
-  if (column.shown) checkUnchanged(column, table, column.shown.dateOrder, DOUBT, fallback);
+  checkShown(column.shown?.dateOrder);
   const readAsStated = (cell: Cell): Readings => [readDate(cell)[stated === 'dmy' ? 0 : 1], NaN];
   return measuresOf(column, table, {
     read: stated ? readAsStated : readDate,
-    choose: () => {
-      const order = soleOf(provenOrders(column), fallback);
-      return order ? DATE_ORDERS.indexOf(order) : -1;
-    },
+    choose: () => DATE_ORDERS.indexOf(dateOrderOf(column, table, fallback) as DateOrder),
     expected: stated ? `a date in ${stated} order` : 'a date',
-    doubt: DOUBT,
+    doubt: ORDER_DOUBT,
   });
 }

@@ -1,9 +1,10 @@
-import { checkUnchanged, measuresOf, provenBy, type Readings, textOf } from './cells.js';
+import { checkShown, measuresOf, provenBy, type Readings, textOf } from './cells.js';
 import type { Cell, Column, DecimalMark, Table } from './table.js';
 
 /** In the order of `readNumber`'s readings. */
 export const DECIMAL_MARKS = ['.', ','] as const;
-const DOUBT = 'could have a decimal mark or a thousands separator: set decimal (--decimal) to "." or ","';
+export const DECIMAL_DOUBT =
+  'could have a decimal mark or a thousands separator: set decimal (--decimal) to "." or ","';
 
 // Most cells: a whole number, or a fraction whose mark cannot be a thousands separator.
 const PLAIN = /^-?\d+([.,](\d\d?|\d{4,}))?(e[-+]?\d{1,3})?$/i;
@@ -45,6 +46,11 @@ export function decimalOf(proven: readonly DecimalMark[], fileMark?: DecimalMark
   return proven.length === 1 ? proven[0] : fileMark;
 }
 
+function markOf(column: Column, { source }: Table): DecimalMark | undefined {
+  if (column.shown) return column.shown.decimal.convention;
+  return decimalOf(provenBy(column, readNumber, DECIMAL_MARKS), source ? source.decimal : '.');
+}
+
 /** Whether a column's values are numbers and gaps already. */
 export function areNumbers(values: Column['values']): values is Float64Array {
   if (!(values instanceof Float64Array)) return false;
@@ -55,16 +61,12 @@ export function areNumbers(values: Column['values']): values is Float64Array {
 /** A column's numbers, with NaN for gaps. The result may be the column's own array: do not change it. */
 export function numbersOf(column: Column, table: Table): Float64Array {
   const { values, shown } = column;
-  if (shown) checkUnchanged(column, table, shown.decimal, DOUBT);
+  checkShown(shown?.decimal);
   if (areNumbers(values)) return values;
   return measuresOf(column, table, {
     read: readNumber,
-    choose: () => {
-      const fileMark = table.source ? table.source.decimal : '.';
-      const mark = shown ? shown.decimal.now[0] : decimalOf(provenBy(column, readNumber, DECIMAL_MARKS), fileMark);
-      return mark ? DECIMAL_MARKS.indexOf(mark) : -1;
-    },
+    choose: () => DECIMAL_MARKS.indexOf(markOf(column, table) as DecimalMark),
     expected: 'a finite number',
-    doubt: DOUBT,
+    doubt: DECIMAL_DOUBT,
   });
 }

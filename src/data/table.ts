@@ -16,18 +16,19 @@ export interface PackedCells {
   readonly others: readonly string[];
 }
 
-/** The conventions that a streamed file supports: by now, and when a cell that needs one was first handed on. */
+/** What a streamed file has shown so far about one of a column's conventions. */
 export interface Shown<T> {
-  readonly now: readonly T[];
-  readonly earlier: readonly T[];
+  readonly convention?: T;
+  /** Why the column cannot be used, if this batch overturns the way in which earlier ones were read. */
+  readonly refusal?: string;
 }
 
 /** A column keeps its cells as they were given; what they mean is decided only when it is used. */
 export interface Column {
   readonly name: string;
   readonly values: Float64Array | readonly Cell[];
-  /** How the numbers in `values` were typed, and whether some NaN is a word, such as "none", that can be a label. */
-  readonly typed?: PackedCells & { readonly hasWordGaps: boolean };
+  /** How the numbers in `values` were typed, unless `String` prints each so. Without `hasPadding`, none is like 007. */
+  readonly typed?: PackedCells & { readonly hasPadding: boolean };
   /** Only in a batch of a streamed file. */
   readonly shown?: { readonly decimal: Shown<DecimalMark>; readonly dateOrder: Shown<DateOrder> };
 }
@@ -60,13 +61,7 @@ export function unpack({ count, symbols, others }: PackedCells): string[] {
   return cells.map((cell) => cell || others[other++]);
 }
 
-/**
- * A column's cells as they were typed: an array of numbers, with NaN for gaps, only if `String` prints each of them so.
- * It takes a pass over the column.
- */
-export function cellsAsGiven({ values, typed }: Column): Float64Array | readonly Cell[] {
-  if (!typed) return values;
-  const cells = unpack(typed);
-  const printsBack = (cell: string, row: number): boolean => Number.isNaN(values[row]) || String(values[row]) === cell;
-  return !typed.hasWordGaps && cells.every(printsBack) ? values : cells;
+/** A column's cells as they were typed: an array of numbers, with NaN for gaps, only if `String` prints each of them so. */
+export function cellsAsGiven({ values, typed }: Column): Column['values'] {
+  return typed ? unpack(typed) : values;
 }

@@ -9,7 +9,7 @@ import { areTrainingRows, splitsFingerprint } from '../methods/origin.js';
 import { resample, type Split } from '../methods/resample.js';
 import { emptyColumns } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
-import { givenHoldOut } from '../table/dataset.js';
+import { givenHoldOut } from '../table/hold-out.js';
 import { type Labelled, pickLabelled, reweighted } from './rows.js';
 
 const MOST_ROWS = 20_000;

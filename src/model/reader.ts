@@ -9,9 +9,8 @@ export class Reader extends BaseReader {
   constructor(columns: readonly ColumnInfo[]) {
     super(columns, {
       cellsOf: cellsAsGiven,
-      // A file may be saved differently from the one trained on; a program keeps its spelling.
       measuresOf: (column, table, areDates, order) =>
-        areDates ? daysOf(column, table, table.source ? undefined : order) : numbersOf(column, table),
+        areDates ? daysOf(column, table, order) : numbersOf(column, table),
     });
   }
 }

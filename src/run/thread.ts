@@ -52,7 +52,8 @@ export class Thread {
   readonly #sender = new Sender();
   #port: Port | undefined;
   #isStopped = false;
-  #listener: { onMessage(data: number | Result[]): void; onError(): void } | undefined;
+  #report?: (fraction: number) => void;
+  #finish?: (results?: Result[]) => void;
 
   constructor(pacer: Pacer) {
     this.#pacer = pacer;
@@ -61,24 +62,22 @@ export class Thread {
   /** Gives nothing if the worker cannot start, fails or is stopped. `report` must not throw. */
   perform(tasks: readonly Task[], report: (fraction: number) => void): Promise<Result[] | undefined> {
     return new Promise((resolve) => {
-      const onError = (): void => resolve(undefined);
-      if (this.#isStopped) return onError();
-      this.#listener = { onMessage: (data) => (typeof data === 'number' ? report(data) : resolve(data)), onError };
-      this.#pacer.perform(this.#send(tasks), () => report(0)).catch(onError);
+      [this.#report, this.#finish] = [report, resolve];
+      this.#pacer.perform(this.#send(tasks), () => report(0)).catch(() => this.stop());
     });
   }
 
   stop(): void {
     this.#isStopped = true;
     this.#port?.terminate();
-    this.#listener?.onError();
+    this.#finish?.();
   }
 
   *#send(tasks: readonly Task[]): Work<void> {
     for (const message of this.#sender.messagesFor(tasks)) {
-      if (this.#isStopped) return;
+      if (this.#isStopped) return this.stop();
       this.#port ??= startWorker(
-        (data) => this.#listener?.onMessage(data),
+        (data) => (typeof data === 'number' ? this.#report?.(data) : this.#finish?.(data)),
         () => this.stop(),
       );
       this.#port.postMessage(message);

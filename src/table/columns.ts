@@ -5,35 +5,31 @@ import type { Work } from '../core/work.js';
 import { dateOrderOf, daysOf } from '../data/dates.js';
 import { numbersOf } from '../data/numbers.js';
 import type { Column, Table } from '../data/table.js';
-import { UNKNOWN } from '../model/levels.js';
 import type { ColumnInfo } from '../model/spec.js';
-import { kindOf } from './kind.js';
+import { areCodes, areWhole, kindOf } from './kind.js';
 import { type Coded, codeLabels } from './labels.js';
 
 /** Levels of one column that get an input of their own. */
 export const MOST_INPUT_LEVELS = 64;
 const ID_NAME = /(^|[\s_.-])(id|Id|ID|uuid|UUID)$|[a-z](Id|ID)$/;
 const ROW_NUMBER_NAME = /^(index|idx|row|rownames|row.?(no|number)|no\.?|#|column 1|unnamed: 0)$/i;
-const ADDRESS = /^[^\s@]+@[^\s@]+\.[^\s@]+$/;
+const ADDRESS = /^[^\s@]+@[^\s@.]+\.[^\s@]+$/;
 
 export interface ReadColumn {
   info: ColumnInfo;
   cells: Float64Array;
   /** For an identifier that repeats, each row's own. */
   identities?: Float64Array;
+  notice?: string;
 }
 
 export function unused(name: string, reason: string, rows: number): ReadColumn {
   return { info: { name, type: 'unused', reason }, cells: new Float64Array(rows) };
 }
 
-export function isLeastCountMet(count: number, rows: number): boolean {
-  return count >= Math.min(5, rows / 20);
-}
-
 /** The indices of the levels with enough rows for an input, commonest first. */
 export function inputLevels(counts: readonly number[], rows: number): number[] {
-  const common = [...counts.keys()].filter((level) => isLeastCountMet(counts[level], rows));
+  const common = [...counts.keys()].filter((level) => counts[level] >= Math.min(5, rows / 20));
   return common.sort((a, b) => counts[b] - counts[a] || a - b).slice(0, MOST_INPUT_LEVELS);
 }
 
@@ -48,11 +44,6 @@ function isIdentifier(name: string, { labels, counts }: Coded): boolean {
   return covered < 2 / 3 && (distinct >= 200 || rows < 20 * distinct);
 }
 
-function identifier(name: string, { labels, counts, codes }: Coded): ReadColumn {
-  const repeats = labels.length < 0.95 * sum(counts);
-  return { ...unused(name, 'it is an identifier', codes.length), identities: repeats ? codes : undefined };
-}
-
 /** Stores only the levels that get an input, unless the user asked for the column and `keepsAll`. */
 function category(name: string, { labels, counts, codes }: Coded, keepsAll: boolean): ReadColumn {
   const rows = codes.length;
@@ -60,13 +51,21 @@ function category(name: string, { labels, counts, codes }: Coded, keepsAll: bool
   if (labels.length + Number(hasGaps) < 2) return unused(name, 'it is constant', rows);
   const kept = keepsAll ? [...labels.keys()] : inputLevels(counts, rows).sort((a, b) => a - b);
   if (kept.length === 0) return unused(name, 'each of its levels is too rare', rows);
-  const hasRare = kept.length < labels.length;
-  const cellOf = new Float64Array(labels.length).fill(hasRare ? kept.length : UNKNOWN);
+  // An "NA" that is not stored will be read as a gap, so it is one here too.
+  const cellOf = Float64Array.from(labels, (label) => (label === 'NA' ? Number.NaN : kept.length));
   kept.forEach((level, index) => {
     cellOf[level] = index;
   });
+  const hasRare = cellOf.includes(kept.length);
   const info: ColumnInfo = { name, type: 'category', levels: kept.map((level) => labels[level]) };
   return { info: hasRare ? { ...info, hasRare } : info, cells: codes.map((code) => cellOf[code] ?? Number.NaN) };
+}
+
+function labelColumn(name: string, coded: Coded): ReadColumn {
+  const { labels, counts, codes } = coded;
+  if (!isIdentifier(name, coded)) return category(name, coded, false);
+  const repeats = labels.length < 0.95 * sum(counts);
+  return { ...unused(name, 'it is an identifier', codes.length), identities: repeats ? codes : undefined };
 }
 
 /** Differences between values must be finite too. */
@@ -80,14 +79,30 @@ export function pickRows(values: Float64Array, rows: Uint32Array): Float64Array 
   return rows.length === values.length ? values : pick(values, rows);
 }
 
+/** Whole numbers may be no measure at all, if their column's name or their spelling says so. */
+function* numberColumn(column: Column, rows: Uint32Array, measure: ReadColumn): Work<ReadColumn> {
+  const { name } = column;
+  const [isId, isRowNumber] = [ID_NAME.test(name), ROW_NUMBER_NAME.test(name)];
+  // Two digits, as in 01 to 12, are more often a month or an hour than a code.
+  const isCode = areCodes(column, measure.cells, /^0\d\d+$/);
+  if (!((isId || isRowNumber || isCode) && areWhole(measure.cells))) return measure;
+  const coded = yield* codeLabels(column, rows);
+  if (isId) return labelColumn(name, coded);
+  if (isRowNumber && coded.labels.length === rows.length) return unused(name, 'it numbers the rows', rows.length);
+  if (!isCode) return measure;
+  if (!isIdentifier(name, coded)) return category(name, coded, false);
+  // Their order, as of postcodes, says more than leaving them out would.
+  const notice = `Read column ${quote(name)} as numbers: it has many codes. To learn each, name it in categories.`;
+  return { ...measure, notice };
+}
+
 /** Reads the listed rows. `isCategory` is the user's word that the column holds labels. */
 export function* readColumn(column: Column, table: Table, rows: Uint32Array, isCategory: boolean): Work<ReadColumn> {
   const { name } = column;
   const kind = isCategory ? 'text' : kindOf(column);
-  if (kind === 'empty') return unused(name, 'it is empty', rows.length);
   if (kind === 'text') {
     const coded = yield* codeLabels(column, rows);
-    return !isCategory && isIdentifier(name, coded) ? identifier(name, coded) : category(name, coded, isCategory);
+    return isCategory ? category(name, coded, true) : labelColumn(name, coded);
   }
 
   const cells = pickRows(kind === 'date' ? daysOf(column, table) : numbersOf(column, table), rows);
@@ -99,14 +114,5 @@ export function* readColumn(column: Column, table: Table, rows: Uint32Array, isC
   if (kind === 'date') {
     return { info: { name, type: 'date', range, dateOrder: dateOrderOf(column, table) }, cells };
   }
-  const isNamedId = ID_NAME.test(name);
-  if (
-    (isNamedId || ROW_NUMBER_NAME.test(name)) &&
-    cells.every((cell) => Number.isInteger(cell) || Number.isNaN(cell))
-  ) {
-    const coded = yield* codeLabels(column, rows);
-    if (!isNamedId && coded.labels.length === rows.length) return unused(name, 'it numbers the rows', rows.length);
-    if (isNamedId) return isIdentifier(name, coded) ? identifier(name, coded) : category(name, coded, false);
-  }
-  return { info: { name, type: 'number', range }, cells };
+  return yield* numberColumn(column, rows, { info: { name, type: 'number', range }, cells });
 }

@@ -1,9 +1,10 @@
-import { isGap, isMeasureGap, isRead, isTwofold, proofOf, type Readings } from '../data/cells.js';
-import { DATE_ORDERS, readDate } from '../data/dates.js';
-import { DECIMAL_MARKS, decimalOf, readNumber } from '../data/numbers.js';
+import { quote } from '../core/error.js';
+import { isGap, isMeasureGap, isRead, isTwofold, proofOf, type Readings, soleOf } from '../data/cells.js';
+import { DATE_ORDERS, ORDER_DOUBT, readDate } from '../data/dates.js';
+import { DECIMAL_DOUBT, DECIMAL_MARKS, decimalOf, readNumber } from '../data/numbers.js';
 import { type Column, type DecimalMark, type Shown, unpack } from '../data/table.js';
 import type { CsvOptions } from './csv-layout.js';
-import { NumberList, readDigits } from './csv-numbers.js';
+import { NumberList, printsBack, readDigits } from './csv-numbers.js';
 
 /** A column with more distinct texts than this has too few repeats to be worth sharing. */
 const MOST_SHARED = 100_000;
@@ -15,9 +16,12 @@ class Evidence<T> {
   readonly proven: T[] = [];
   private readonly conventions: readonly [T, T];
   private hasDoubt = false;
-  private atFirstDoubt?: readonly T[];
+  private readonly doubt: string;
+  /** How the first batch with a doubtful cell was read. */
+  private first?: Shown<T>;
 
-  constructor(conventions: readonly [T, T]) {
+  constructor(conventions: readonly [T, T], doubt: string) {
+    this.doubt = doubt;
     this.conventions = conventions;
   }
 
@@ -30,12 +34,15 @@ class Evidence<T> {
   }
 
   awaitsProof(): boolean {
-    return this.holds && this.hasDoubt && this.proven.length === 0 && !this.atFirstDoubt;
+    return this.holds && this.hasDoubt && this.proven.length === 0 && !this.first;
   }
 
-  handOn(now: readonly T[]): Shown<T> {
-    if (this.hasDoubt) this.atFirstDoubt ??= now;
-    return { now, earlier: this.atFirstDoubt ?? now };
+  handOn(convention: T | undefined, name: string, lastLine: number): Shown<T> {
+    if (this.hasDoubt) this.first ??= { convention };
+    if (!this.first || this.first.convention === convention) return { convention };
+    return {
+      refusal: `by line ${lastLine}, earlier cells of column ${quote(name)} turn out to be ones that ${this.doubt}`,
+    };
   }
 }
 
@@ -46,15 +53,17 @@ export class ColumnBuilder {
 
   private readonly options: CsvOptions;
   private readonly inBatches: boolean;
-  private readonly marks = new Evidence(DECIMAL_MARKS);
-  private readonly orders = new Evidence(DATE_ORDERS);
+  private readonly marks = new Evidence(DECIMAL_MARKS, DECIMAL_DOUBT);
+  private readonly orders = new Evidence(DATE_ORDERS, ORDER_DOUBT);
   /** Under each reading. */
   private readonly sums = new Float64Array(2);
   private readonly shared = new Map<string, string>();
   private cells: NumberList | string[] = this.noCells();
   /** The marks that were taken as decimal in cells such as 1.234, until the file says otherwise. */
   private readonly assumed = new Set<DecimalMark>();
-  private hasWordGaps = false;
+  /** Whether the batch's numbers, with NaN for its gaps, say all that their texts do. */
+  private isPlain = true;
+  private hasPadding = false;
 
   constructor(name: string, options: CsvOptions, inBatches: boolean) {
     this.name = detached(name);
@@ -93,19 +102,21 @@ export class ColumnBuilder {
   }
 
   /** The cells added since the last call. */
-  take(fileMark: DecimalMark | undefined): Column {
-    const { name, cells, hasWordGaps } = this;
+  take(fileMark: DecimalMark | undefined, lastLine: number): Column {
+    const { name, cells, hasPadding } = this;
     const mark = decimalOf(this.marks.proven, fileMark);
     let column: Column;
     if (Array.isArray(cells)) column = { name, values: cells };
     else if ([...this.assumed].some((assumed) => assumed !== mark)) column = { name, values: unpack(cells.cells()) };
-    else column = { name, values: cells.numbers(), typed: { ...cells.cells(), hasWordGaps } };
-    [this.cells, this.hasWordGaps] = [this.noCells(), false];
+    // With no number among them, even "NA" can be a label.
+    else if (this.isPlain && !cells.numbers().every(Number.isNaN)) column = { name, values: cells.numbers() };
+    else column = { name, values: cells.numbers(), typed: { ...cells.cells(), hasPadding } };
+    [this.cells, this.isPlain] = [this.noCells(), true];
     this.assumed.clear();
     this.shared.clear();
     if (!this.inBatches) return column;
-    const decimal = this.marks.handOn(mark ? [mark] : []);
-    return { ...column, shown: { decimal, dateOrder: this.orders.handOn([...this.orders.proven]) } };
+    const decimal = this.marks.handOn(mark, name, lastLine);
+    return { ...column, shown: { decimal, dateOrder: this.orders.handOn(soleOf(this.orders.proven), name, lastLine) } };
   }
 
   private noCells(): NumberList | string[] {
@@ -118,7 +129,8 @@ export class ColumnBuilder {
     if (!digits && isGap(cell)) return NaN;
     const readings = digits ?? readNumber(cell);
     this.marks.see(cell, readings);
-    this.hasWordGaps ||= !isRead(readings);
+    this.isPlain &&= printsBack(cell, readings[0], !!digits);
+    this.hasPadding ||= cell[0] === '0' && cell[1] >= '0';
     this.sums[0] += readings[0] || 0;
     this.sums[1] += readings[1] || 0;
     if (!isTwofold(readings)) return readings[Number.isNaN(readings[0]) ? 1 : 0];

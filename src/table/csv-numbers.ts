@@ -29,6 +29,16 @@ export function readDigits(cell: string): Readings | undefined {
   return [isComma ? rival : value, isComma ? value : rival];
 }
 
+/** Whether `String` prints a cell's number as the cell. That is slow, so a few digits are judged by their zeros alone. */
+export function printsBack(cell: string, value: number, isDigits: boolean): boolean {
+  const { length } = cell;
+  const size = Math.abs(value);
+  if (!isDigits || length > 15 || !(size >= 1e-6)) return Number.isFinite(value) && String(value) === cell;
+  if (size >= 1 && cell.charCodeAt(value < 0 ? 1 : 0) === ZERO) return false;
+  if (size < 1 && cell.charCodeAt(value < 0 ? 2 : 1) !== DOT) return false;
+  return Number.isInteger(value) ? !(cell.includes('.') || cell.includes(',')) : cell.charCodeAt(length - 1) !== ZERO;
+}
+
 function doubled<T extends Float64Array | Uint8Array>(array: T, Type: new (length: number) => T): T {
   const larger = new Type(array.length * 2);
   larger.set(array);

@@ -67,7 +67,7 @@ export class TableBuilder {
     const agreed = soleOf([...new Set(this.columns.flatMap((column) => column.provenMarks()))]);
     const decimal = options.decimal ?? agreed ?? (layout.separator === ',' ? '.' : undefined);
     const columns = this.columns
-      .map((column) => column.take(decimal))
+      .map((column) => column.take(decimal, this.lines[this.lines.length - 1]))
       .filter((_, index) => layout.header.cells[index] || !this.columns[index].isEmpty);
     const lines = new Uint32Array(this.lines);
     [this.lines, this.bytes] = [[], 0];

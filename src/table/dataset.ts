@@ -4,14 +4,12 @@ import { NonetError, quote } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { counted } from '../core/wording.js';
 import type { Work } from '../core/work.js';
-import { isGap } from '../data/cells.js';
-import { daysOf } from '../data/dates.js';
 import { numbersOf } from '../data/numbers.js';
 import { requireName, type Sheet } from '../data/sheet.js';
-import { type Column, placeOf } from '../data/table.js';
+import { type Column, cellsAsGiven, placeOf } from '../data/table.js';
 import type { ColumnInfo } from '../model/spec.js';
 import { pickRows, type ReadColumn, rangeOf, readColumn, unused } from './columns.js';
-import { kindOf } from './kind.js';
+import { givenHoldOut, type HoldOut, inferredHoldOut } from './hold-out.js';
 import { codeLabels } from './labels.js';
 import { inferTask, readClasses, rowsWithTargets, type Targets, type Task, targetValues } from './targets.js';
 
@@ -24,13 +22,6 @@ export interface Roles {
   weight?: string;
   group?: string;
   holdOutBy?: string | false;
-}
-
-/** Rows with equal keys are held out together. With `isTime`, so are rows with neighbouring keys. */
-export interface HoldOut {
-  name: string;
-  keys: Float64Array;
-  isTime: boolean;
 }
 
 export interface Dataset extends Targets {
@@ -46,9 +37,6 @@ export interface Dataset extends Targets {
   namedCategories: number[];
   notices: string[];
 }
-
-/** Fewer identities or dates than this cannot fill the folds, so they are not inferred as `holdOutBy`. */
-const FEWEST_KEYS = 16;
 
 /** The roles with each column's name spelt as the data has it. */
 function resolve(sheet: Sheet, roles: Roles) {
@@ -70,9 +58,11 @@ function resolve(sheet: Sheet, roles: Roles) {
   return { names, targets, weight, group, holdOutBy, ignore: find(roles.ignore), categories: find(roles.categories) };
 }
 
-/** "NA" may have been meant as a label, so a word that counted as empty is named. */
-function emptyTargetNotice({ values }: Column, count: number): string {
-  const word = Array.isArray(values) && values.find((cell) => typeof cell === 'string' && cell.trim() && isGap(cell));
+/** "NA" or "None" may have been meant as a label, so a word that counted as empty is named. */
+function emptyTargetNotice(column: Column, values: Float64Array, count: number): string {
+  const word = cellsAsGiven(column).find(
+    (cell, row) => Number.isNaN(values[row]) && typeof cell === 'string' && cell.trim() !== '',
+  );
   return `Left out ${counted(count, 'row')} with an empty target${word ? `, counting ${quote(word)} as empty` : ''}.`;
 }
 
@@ -89,33 +79,6 @@ function* readGroups(sheet: Sheet, name: string, rows: Uint32Array): Work<ReadCo
   if (gap >= 0)
     throw new NonetError('bad-cell', `the group ${quote(name)} is empty at ${placeOf(sheet.table, rows[gap])}`);
   return { info: { name, type: 'group', levels: labels }, cells: codes };
-}
-
-export function* givenHoldOut(sheet: Sheet, name: string, rows: Uint32Array): Work<HoldOut> {
-  const column = sheet.column(name);
-  const isTime = kindOf(column) === 'date';
-  return {
-    name,
-    isTime,
-    keys: isTime ? pickRows(daysOf(column, sheet.table), rows) : (yield* codeLabels(column, rows)).codes,
-  };
-}
-
-function hasDistinct(keys: Float64Array, count: number): boolean {
-  const seen = new Set<number>();
-  return keys.some((key) => seen.add(key).size >= count);
-}
-
-function inferredHoldOut(columns: ReadColumn[]): HoldOut | undefined {
-  const candidates = [
-    ...columns.flatMap(({ info, identities }) =>
-      identities ? [{ name: info.name, keys: identities, isTime: false }] : [],
-    ),
-    ...columns.flatMap(({ info, cells }) =>
-      info.type === 'date' ? [{ name: info.name, keys: cells, isTime: true }] : [],
-    ),
-  ];
-  return candidates.find(({ keys, isTime }) => hasDistinct(keys, isTime ? FEWEST_KEYS / 4 : FEWEST_KEYS));
 }
 
 export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
@@ -136,7 +99,7 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
   let rows = rowsWithTargets(values);
   if (rows.length === 0)
     throw new NonetError('bad-data', `no row has a value for the target ${targets.map(quote).join(' and ')}`);
-  if (rows.length < table.rows) notices.push(emptyTargetNotice(targetColumns[0], table.rows - rows.length));
+  if (rows.length < table.rows) notices.push(emptyTargetNotice(targetColumns[0], values[0], table.rows - rows.length));
 
   yield 0;
   let weights: Float32Array | undefined;
@@ -174,7 +137,8 @@ export function* readDataset(sheet: Sheet, roles: Roles): Work<Dataset> {
     yield columns.length / others.length;
   }
   if (roles.holdOutBy === undefined) holdOut = inferredHoldOut(columns);
-  for (const { info } of columns) {
+  for (const { info, notice } of columns) {
+    if (notice) notices.push(notice);
     if (info.reason && !ignore.includes(info.name))
       notices.push(`Left out column ${quote(info.name)}: ${info.reason}.`);
   }

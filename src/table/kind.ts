@@ -1,17 +1,17 @@
 import { isGap, isMeasureGap, isRead, labelKey, textOf } from '../data/cells.js';
 import { readDate } from '../data/dates.js';
 import { readNumber } from '../data/numbers.js';
-import type { Cell, Column } from '../data/table.js';
+import { type Cell, type Column, cellsAsGiven } from '../data/table.js';
 import { sampleOf } from './sample.js';
 
-export type Kind = 'number' | 'date' | 'text' | 'empty';
+export type Kind = 'number' | 'date' | 'text';
 
 const SAMPLE = 4_000;
 /** More distinct numbers than this are a measure, not the levels of a category. */
 const MOST_LEVELS = 20;
 
 /** What one cell that is not a gap looks like. */
-export function kindOfCell(cell: Cell): Exclude<Kind, 'empty'> {
+export function kindOfCell(cell: Cell): Kind {
   if (isRead(readNumber(cell))) return 'number';
   return isRead(readDate(cell)) ? 'date' : 'text';
 }
@@ -35,17 +35,25 @@ function shareUnit(words: readonly Cell[]): boolean {
 }
 
 /** What a column holds. Stray words do not change the answer, so that reading the column names them. */
-export function kindOf({ values, typed }: Column): Kind {
-  if (values instanceof Float64Array) {
-    if (!values.every(Number.isNaN)) return 'number';
-    return typed?.hasWordGaps ? 'text' : 'empty';
-  }
-  const cells: Record<Exclude<Kind, 'empty'>, Cell[]> = { number: [], date: [], text: [] };
-  const sample = sampleOf(values, SAMPLE, (cell) => !isMeasureGap(cell));
+export function kindOf(column: Column): Kind | 'empty' {
+  if (column.values instanceof Float64Array && !column.values.every(Number.isNaN)) return 'number';
+  const values = cellsAsGiven(column);
+  const cells: Record<Kind, Cell[]> = { number: [], date: [], text: [] };
+  const sample = sampleOf<Cell>(values, SAMPLE, (cell) => !isMeasureGap(cell));
   if (sample.length === 0) return values.every(isGap) ? 'empty' : 'text';
   for (const cell of sample) cells[kindOfCell(cell)].push(cell);
   if (shareUnit(cells.text)) return 'number';
   const [kind, rival] =
     cells.date.length > cells.number.length ? (['date', 'number'] as const) : (['number', 'date'] as const);
   return areStrays([...cells.text, ...cells[rival]], cells[kind]) ? kind : 'text';
+}
+
+export function areWhole(numbers: Float64Array): boolean {
+  return numbers.every((value) => Number.isInteger(value) || Number.isNaN(value));
+}
+
+/** Whether a column's numbers are codes such as 007: all whole, and some spelt as `padded` says. */
+export function areCodes(column: Column, numbers: Float64Array, padded: RegExp): boolean {
+  if (column.values instanceof Float64Array && !column.typed?.hasPadding) return false;
+  return areWhole(numbers) && cellsAsGiven(column).some((cell: Cell) => padded.test(textOf(cell)));
 }

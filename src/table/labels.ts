@@ -3,6 +3,7 @@ import type { Work } from '../core/work.js';
 import { isGap, labelKey, textOf } from '../data/cells.js';
 import { type Cell, type Column, cellsAsGiven } from '../data/table.js';
 import type { Label } from '../model/spec.js';
+import { sampleOf } from './sample.js';
 
 export interface Coded {
   /** Each in its commonest spelling. Unless they are very many, neither spelling nor the order of rows affects their order. */
@@ -16,6 +17,16 @@ export interface Coded {
 const STINT = 2 ** 16;
 /** Sorting more labels than this would hold the thread too long. */
 const MOST_SORTED = 100_000;
+const SAMPLE = 1_000;
+const PLACE = /^([A-Z]{2}|EMEA|APAC|LATAM|Europe|Asia)$/;
+
+/** Tells a column's gaps from its labels. Among regions or two-letter codes, "NA" is North America or Namibia. */
+export function gapTestOf(cells: Column['values']): (cell: Cell) => boolean {
+  if (!Array.isArray(cells) || !cells.includes('NA')) return isGap;
+  const others = [...new Set(sampleOf(cells, SAMPLE, (cell) => !isGap(cell)).map(textOf))];
+  const isLabel = others.filter((label) => PLACE.test(label)).length * 2 > others.length;
+  return isLabel ? (cell) => cell !== 'NA' && isGap(cell) : isGap;
+}
 
 interface Tally {
   key: string;
@@ -57,7 +68,7 @@ function tallied(tallies: Map<string, Tally>, cell: Cell, count: number): Tally 
   const key = labelKey(cell);
   const label = typeof cell === 'boolean' || Number.isFinite(cell) ? (cell as Label) : textOf(cell);
   const tally = tallies.get(key) ?? { key, number: Number(key), label, spellingCount: 0, count: 0, index: 0 };
-  if (count > tally.spellingCount) Object.assign(tally, { label, spellingCount: count });
+  if (count > tally.spellingCount) [tally.label, tally.spellingCount] = [label, count];
   tally.count += count;
   tallies.set(key, tally);
   return tally;
@@ -74,10 +85,11 @@ export function* codeLabels(column: Column, rows: Uint32Array): Work<Coded> {
     yield 0;
   }
 
+  const isMissing = gapTestOf(cells);
   const tallies = new Map<string, Tally>();
   const tallyOf: (Tally | undefined)[] = [];
   for (const [cell, spelling] of spellings) {
-    tallyOf.push(isGap(cell) ? undefined : tallied(tallies, cell, spellingCounts[spelling]));
+    tallyOf.push(isMissing(cell) ? undefined : tallied(tallies, cell, spellingCounts[spelling]));
     if (tallyOf.length % (STINT / 8) === 0) yield 0;
   }
   const sorted = tallies.size > MOST_SORTED ? [...tallies.values()] : [...tallies.values()].sort(inOrder);

@@ -2,14 +2,13 @@ import { indicesWhere } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import type { Work } from '../core/work.js';
-import { isGap } from '../data/cells.js';
 import { numbersOf } from '../data/numbers.js';
 import { findName, type Sheet } from '../data/sheet.js';
 import { type Column, cellsAsGiven, type Table } from '../data/table.js';
 import { Levels } from '../model/levels.js';
 import type { Description, Label } from '../model/spec.js';
-import { kindOf } from './kind.js';
-import { codeLabels } from './labels.js';
+import { areCodes, kindOf } from './kind.js';
+import { codeLabels, gapTestOf } from './labels.js';
 
 export const TASKS = ['regression', 'classification'] as const;
 export type Task = (typeof TASKS)[number];
@@ -20,17 +19,13 @@ export function inferTask(column: Column, table: Table): Task {
   const kind = kindOf(column);
   if (kind === 'date')
     throw new NonetError('bad-data', `the target ${quote(column.name)} holds dates, not numbers or labels`);
-  if (kind !== 'number') return kind === 'text' ? 'classification' : 'regression';
+  if (kind === 'text') return 'classification';
   const values = numbersOf(column, table);
   const isFlag = (off: number): boolean =>
     values.includes(1) &&
     values.includes(off) &&
     values.every((value) => value === 1 || value === off || Number.isNaN(value));
-  if (isFlag(0) || isFlag(-1)) return 'classification';
-  // Whole numbers with zeros in front, such as 007, are codes.
-  const isWhole = values.every((value) => Number.isInteger(value) || Number.isNaN(value));
-  const isCode = (cell: unknown): boolean => typeof cell === 'string' && /^0\d+$/.test(cell);
-  return isWhole && cellsAsGiven(column).some(isCode) ? 'classification' : 'regression';
+  return isFlag(0) || isFlag(-1) || areCodes(column, values, /^0\d+$/) ? 'classification' : 'regression';
 }
 
 /** The classes among the listed rows, and each row's own. */
@@ -57,7 +52,8 @@ export function* readClasses(column: Column, rows: Uint32Array): Work<{ labels: 
 export function targetValues(column: Column, table: Table, task: Task): Float64Array {
   if (task === 'regression') return numbersOf(column, table);
   const cells = cellsAsGiven(column);
-  return new Float64Array(cells.length).map((_, row) => (isGap(cells[row]) ? Number.NaN : 0));
+  const isMissing = gapTestOf(cells);
+  return new Float64Array(cells.length).map((_, row) => (isMissing(cells[row]) ? Number.NaN : 0));
 }
 
 export function rowsWithTargets(targets: readonly Float64Array[]): Uint32Array {
