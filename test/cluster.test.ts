@@ -91,6 +91,24 @@ describe.each([
   });
 });
 
+describe('annealing on a sketch', () => {
+  it.each([
+    ['tight groups that are close together', 1e-5, 1e-3],
+    ['groups under more noise than parts them', 1, 0.4],
+  ])('finds %s', async (_, tightness, apart) => {
+    const { rows, labels } = planted([700, 400, 270, 60], 1430, tightness, apart);
+    expect(finish(spaceOf(matrixOf(rows), {})).sketched).toBeDefined();
+    expect(pattern(labelsOf(await cluster(matrixOf(rows), { clusters: 4 })))).toEqual(labels);
+  });
+
+  it('splits first at about the exact temperature', async () => {
+    const { rows } = planted([715, 715], 1430, 0);
+    const { path } = await cluster(matrixOf(rows), { clusters: 2 });
+    const critical = squaredDistance(rows[0], rows.at(-1)) / 2;
+    expect(Math.abs(path[0].temperature / (0.9 * critical) - 1)).toBeLessThan(0.3);
+  });
+});
+
 it('puts the critical temperature at twice the top eigenvalue', () => {
   const rows = [
     [3, 0, 0],

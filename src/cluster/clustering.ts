@@ -36,8 +36,7 @@ const LLOYD_ITERATIONS = 100;
 
 export function* spaceOf(outputs: Matrix, { method, distance }: Partial<ClusterSettings>): Work<Space> {
   if (distance === 'cross-entropy') return crossEntropySpace(outputs);
-  // Pairwise distances make each step cheap, which only annealing's many steps repay.
-  return yield* squaredSpace(outputs, method !== 'kmeans' && outputs.rows < outputs.columns);
+  return yield* squaredSpace(outputs, method !== 'kmeans');
 }
 
 export function nearestMembers(distances: Matrix): number[] {
@@ -63,7 +62,9 @@ export function* findMemberships(
     const labels = yield* asPart(lloyd(space, starts, LLOYD_ITERATIONS), 0, 0.8);
     return { memberships: yield* asPart(polish(space, labels, starts.rows), 0.8, 1), temperature: 0, path: [] };
   }
-  const annealed = yield* asPart(anneal(space, wanted, random, tether), 0, 0.9);
+  // Polishing, on the exact distances, mends what a sketch gets wrong. Nets as centres need exact ones throughout.
+  const rough = space.sketched && !tether ? { ...space, distances: space.sketched } : space;
+  const annealed = yield* asPart(anneal(rough, wanted, random, tether), 0, 0.9);
   const { memberships, path } = annealed;
   const labels = bestRows(memberships, 1);
   // Polishing moves centres freely, which clustering on parameters must never do.

@@ -3,6 +3,7 @@ import { dot, square } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { type Matrix, rowOf, zeros } from '../core/matrix.js';
 import { frameOf, Points } from '../core/points.js';
+import { Random } from '../core/random.js';
 import { type TrainingHeap, trainingHeap } from '../core/training-heap.js';
 import { finish, type Work } from '../core/work.js';
 
@@ -21,10 +22,16 @@ export interface Space {
   /** The same for centres given as rows of outputs. */
   distancesTo(centres: Matrix): Matrix;
   centres(weights: Matrix): Matrix;
+  /** For a large space: nearly the same `distances`, at a fraction of the cost. */
+  sketched?: Space['distances'];
 }
 
 /** Outputs that differ by less than this share of their size are the same. */
 const ROUNDING = 1e-5;
+/** A sketch has this many random directions: it keeps a distance to about a tenth. */
+const SKETCH = 144;
+/** Up to this many numbers for each step to read, exact annealing takes a second or two. */
+const MOST_UNSKETCHED = 2e6;
 
 /** Runs `compute`, then frees the points that it made. */
 function briefly<T>(heap: TrainingHeap, compute: () => T): T {
@@ -45,7 +52,16 @@ function fromPairs(pairs: Points, weights: Matrix): Matrix {
   return distances;
 }
 
-export function* squaredSpace(outputs: Matrix, usePairs: boolean, heap = trainingHeap()): Work<Space> {
+function* sketchOf(heap: TrainingHeap, points: Points, columns: number): Work<Points> {
+  const random = new Random(0);
+  const directions = zeros(SKETCH, columns);
+  for (let index = 0; index < directions.data.length; index++)
+    directions.data[index] = random.bell() / Math.sqrt(SKETCH);
+  return Points.from(heap, yield* points.dotsWith(Points.from(heap, directions)));
+}
+
+/** Only `manySteps`, as in annealing, repay the short cuts: pairwise distances for few members, or else a sketch. */
+export function* squaredSpace(outputs: Matrix, manySteps: boolean, heap = trainingHeap()): Work<Space> {
   const frame = frameOf(outputs);
   const points = Points.from(heap, outputs, frame);
   const lengths = points.squaredLengths();
@@ -53,16 +69,23 @@ export function* squaredSpace(outputs: Matrix, usePairs: boolean, heap = trainin
     throw new NonetError('bad-data', 'the outputs must be finite, and no member 1e15 times the size of the others');
   }
   const originLength = dot(frame.origin, frame.origin) * square(frame.scale);
-  const pairs = usePairs ? Points.from(heap, yield* points.squaredDistancesTo(points)) : undefined;
+  const { rows, columns } = outputs;
+  const length = Math.min(rows, columns);
+  const sketch =
+    manySteps && length > 2 * SKETCH && rows * length > MOST_UNSKETCHED
+      ? yield* sketchOf(heap, points, columns)
+      : undefined;
+  const among = (some: Points) => (weights: Matrix) =>
+    briefly(heap, () => finish(some.weightedSums(weights).squaredDistancesTo(some)));
+  const pairs =
+    manySteps && !sketch && rows < columns ? Points.from(heap, yield* points.squaredDistancesTo(points)) : undefined;
   return {
     heap,
-    members: outputs.rows,
+    members: rows,
     noise: lengths.map((length) => square(ROUNDING) * (length + originLength)),
     unit: 1 / square(frame.scale),
-    distances: (weights) =>
-      briefly(heap, () =>
-        pairs ? fromPairs(pairs, weights) : finish(points.weightedSums(weights).squaredDistancesTo(points)),
-      ),
+    distances: pairs ? (weights) => briefly(heap, () => fromPairs(pairs, weights)) : among(points),
+    sketched: sketch && among(sketch),
     distancesTo: (centres) => briefly(heap, () => finish(Points.from(heap, centres, frame).squaredDistancesTo(points))),
     centres(weights) {
       const centres = briefly(heap, () => points.weightedSums(weights).toMatrix());
