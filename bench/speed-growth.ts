@@ -84,6 +84,7 @@ export async function shapes(): Promise<Goal[]> {
   const medium = await trainingGflops([32, 64, 64, 1], 256);
   const goals = [];
   for (const [sizes, batch] of [
+    [[8, 8, 1], 32],
     [[20, 8, 1], 32],
     [[20, 8, 1], 256],
     [[50, 21, 9, 1], 32],
