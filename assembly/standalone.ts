@@ -26,6 +26,8 @@ class Root {
   block: BlockScratch;
   /** 0 without intervals. */
   calibrations: usize;
+  /** Where the first mixture's calibrations start. */
+  firstMixturePlace: i32;
   /** For each cell, a float64 count of levels and the index that stands for any other. */
   levelRules: usize;
   groupCell: i32;
@@ -171,7 +173,8 @@ export function interval(level: f64): bool {
   const answers = answersOf(main);
   const mixture = mixtureOfRow(main);
   for (let output = 0; output < outputCount(); output++) {
-    const calibration = changetype<Calibration>(root().calibrations + <usize>output * offsetof<Calibration>());
+    const place = groupOfRow() ? output : root().firstMixturePlace + output;
+    const calibration = changetype<Calibration>(root().calibrations + <usize>place * offsetof<Calibration>());
     const value = numberAt(answers, output);
     const scale = numberAt(mixture.scales, output);
     const standard = (value - numberAt(mixture.shifts, output)) / scale;

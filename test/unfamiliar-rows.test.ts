@@ -24,13 +24,17 @@ describe.each([
 it.each([
   ['slopes', 0],
   ['levels', 5],
-])("a new group's intervals hold where groups differ in their %s", async (_, step) => {
+])("a new group's intervals hold at any level where groups differ in their %s", async (_, step) => {
   const all = shops(60, 40).map((row, index) => ({ ...row, sales: row.sales + step * (Math.floor(index / 40) % 10) }));
   const [known, fresh] = [all.slice(0, 1200), all.slice(1200)];
   const ensemble = await train(known, { target: 'sales', group: 'shop' });
   for (const model of [ensemble, load((await compress(ensemble, known, { nets: 3 })).save())]) {
-    const intervals = model.intervalMany(fresh, 0.9);
-    const covered = mean(fresh.map(({ sales }, row) => +(intervals[row].low <= sales && sales <= intervals[row].high)));
-    expect(Math.abs(covered - 0.9)).toBeLessThan(0.06);
+    for (const level of [0.2, 0.5, 0.7, 0.9, 0.99]) {
+      const intervals = model.intervalMany(fresh, level);
+      const covered = mean(
+        fresh.map(({ sales }, row) => +(intervals[row].low <= sales && sales <= intervals[row].high)),
+      );
+      expect(Math.abs(covered - level), `at ${level}`).toBeLessThan(0.06);
+    }
   }
 });

@@ -14,7 +14,7 @@ import { type Run, withRun } from '../run/run.js';
 import { type Dataset, readDataset } from '../table/dataset.js';
 import { checkOptions } from './option-kinds.js';
 import { DEFAULT_SEED, TRAIN_OPTIONS, type TrainOptions } from './options.js';
-import { widenForUnseenGroups } from './unseen-groups.js';
+import { calibrateUnseenGroups } from './unseen-groups.js';
 
 const DEFAULT_METHOD = 'bagging';
 
@@ -40,8 +40,9 @@ export async function trainOn(dataset: Dataset, options: TrainOptions, run: Run)
   const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
   const random = new Random(seed);
   const ensemble = await recipe(problem, options, random, run.part(0.03, 0.98, 'training'));
-  const spec = await assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
-  if (hasGroups && spec.calibrations.length > 0) widenForUnseenGroups(spec, dataset, random);
+  const checking = run.part(0.98, 1, 'checking');
+  const spec = await assemble(method, problem, ensemble, checking);
+  if (hasGroups && spec.calibrations.length > 0) await checking.perform(calibrateUnseenGroups(spec, dataset, random));
   return withOrigin(spec, dataset, ensemble.splits, seed, options.resample);
 }
 

@@ -40,6 +40,7 @@ export function standaloneMemory({ formula, spread, calibrations, levelRules, gr
     spread ? numbers(spread.bounds.flat()) : 0,
     spread ? 0 : predictor.blockScratch(1)[0],
     errors.length > 0 ? heap.records('dddiiii', errors) : 0,
+    Math.max(0, errors.length - predictor.outputs),
     numbers(levelRules.flatMap(({ count, unseen }) => [count, unseen])),
     groupCell,
     heap.allocate(formula.cells * 8),

@@ -100,7 +100,7 @@ const INTERVAL_BODY = `long group = nn_group_of(row);
   double answers[NN_OUTPUTS];
   nn_answer(row, answers);
   ${EACH_OUTPUT} {
-    const nn_errors *errors = &nn_held_out[k];
+    const nn_errors *errors = &nn_held_out[group ? k : NN_UNSEEN_ERRORS + k];
     float scale = nn_groups[group].scales[k];
     float typical = errors->base * scale + errors->slope * (float)(answers[k] - nn_groups[group].shifts[k]);
     if (typical < errors->least * scale) typical = errors->least * scale;

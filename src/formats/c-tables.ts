@@ -2,7 +2,8 @@
 import { OPERATIONS } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
 import { ACTIVATIONS, layersOf, type Net } from '../core/net.js';
-import type { Calibration, Spec, SpreadNet } from '../model/spec.js';
+import { calibrationPlace } from '../model/interval.js';
+import type { Spec, SpreadNet } from '../model/spec.js';
 import { braced, double, float, table, when } from './c-text.js';
 import { quantise } from './int8.js';
 import { levelRules } from './raw-row.js';
@@ -142,7 +143,8 @@ function spreadTables({ net, offsets, lows, highs }: SpreadNet, int8: boolean): 
   ].join('');
 }
 
-function calibrationTables(calibrations: readonly Calibration[]): string {
+function calibrationTables(spec: Spec): string {
+  const { calibrations } = spec;
   const isShort = calibrations.every(({ ranks }) => ranks.every((rank) => rank < 2 ** 16));
   const rank = isShort ? 'unsigned short' : 'long';
   const arrays = calibrations.map(
@@ -165,6 +167,8 @@ function calibrationTables(calibrations: readonly Calibration[]): string {
     `typedef struct { float base, slope, least; int count; const ${rank} *ranks; const float *ratios, *widths; } nn_errors;\n`,
     ...arrays,
     table('nn_errors nn_held_out[]', items),
+    `enum {NN_UNSEEN_ERRORS = ${calibrationPlace(spec, 0, 0)}}; /* where those for a row with no known group start */
+`,
   ].join('');
 }
 
@@ -176,7 +180,7 @@ export function tablesOf(spec: Spec, int8: boolean): string {
     groupTables(formula),
     formula.terms.length > 0 && termTables(formula),
     spreadNet && spreadTables(spreadNet, int8),
-    calibrations.length > 0 && calibrationTables(calibrations),
+    calibrations.length > 0 && calibrationTables(spec),
   ]
     .filter(Boolean)
     .join('\n');

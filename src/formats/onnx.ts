@@ -3,7 +3,7 @@ import { indices, times } from '../core/arrays.js';
 import { type Field, inputCount } from '../core/encoder.js';
 import type { Formula, Term } from '../core/formula.js';
 import { type Head, layersOf, type Net } from '../core/net.js';
-import { ratioAt } from '../model/interval.js';
+import { calibrationPlace, ratioAt } from '../model/interval.js';
 import type { Spec, SpreadNet } from '../model/spec.js';
 import { byMixture, columnsOf, encodeRows, placeOfLevel, type Rows, readRows } from './onnx-encoder.js';
 import { DOUBLE, FLOAT, Graph, INT64 } from './onnx-graph.js';
@@ -114,17 +114,20 @@ function spreadByNet(graph: Graph, inputs: Inputs, { net, offsets, lows, highs }
 /** Half an interval's width around an answer that is `centred` above its group's shift. */
 function reachOf(graph: Graph, { mixture }: Rows, centred: string, scales: string, spec: Spec, level: number): string {
   const { calibrations, formula } = spec;
-  const scaled = (value: string, key: 'base' | 'slope' | 'least'): string =>
-    graph.node('Mul', [value, graph.doubles(calibrations.map((calibration) => calibration[key]))]);
-  const typical = graph.node('Max', [
+  const ratios = calibrations.map((calibration) => ratioAt(calibration, level));
+  const scaled = (value: string, key: 'base' | 'slope' | 'least'): string => {
+    const factors = formula.mixtures.map((_, group) =>
+      formula.floors.map((_, output) => {
+        const place = calibrationPlace(spec, output, group);
+        return calibrations[place][key] * ratios[place] * calibrations[place].widths[group];
+      }),
+    );
+    return graph.node('Mul', [value, byMixture(graph, mixture, factors)]);
+  };
+  return graph.node('Max', [
     graph.node('Add', [scaled(scales, 'base'), scaled(centred, 'slope')]),
     scaled(scales, 'least'),
   ]);
-  const ratios = calibrations.map((calibration) => ratioAt(calibration, level));
-  const factors = formula.mixtures.map((_, group) =>
-    calibrations.map(({ widths }, output) => ratios[output] * widths[group]),
-  );
-  return graph.node('Mul', [typical, byMixture(graph, mixture, factors)]);
 }
 
 export function onnxModel(spec: Spec, level: number): Uint8Array {

@@ -25,9 +25,15 @@ export function ratioAt({ ranks, ratios }: Calibration, level: number): number {
   return ratios[above - 1] + along * (ratios[above] - ratios[above - 1]);
 }
 
+/** The first mixture's calibrations are the last. Without groups they are the only ones. */
+export function calibrationPlace({ calibrations, formula }: Spec, output: number, mixture: number): number {
+  return mixture ? output : calibrations.length - formula.floors.length + output;
+}
+
 export type IntervalAround = (value: number, output: number, mixture: number) => Interval;
 
-export function intervalsAt({ description, formula, calibrations }: Spec, level: number): IntervalAround {
+export function intervalsAt(spec: Spec, level: number): IntervalAround {
+  const { description, formula, calibrations } = spec;
   if (description.labels) throw new NonetError('wrong-task', 'a classifier has probabilities, not intervals');
   if (!(typeof level === 'number' && level > 0 && level < 1)) {
     throw new NonetError('bad-option', `an interval's level must be between 0 and 1, such as 0.9, not ${quote(level)}`);
@@ -38,9 +44,10 @@ export function intervalsAt({ description, formula, calibrations }: Spec, level:
   const ratios = calibrations.map((calibration) => ratioAt(calibration, level));
   return (value, output, mixture) => {
     const { shifts, scales } = formula.mixtures[mixture];
-    const [calibration, scale] = [calibrations[output], scales[output]];
+    const place = calibrationPlace(spec, output, mixture);
+    const [calibration, scale] = [calibrations[place], scales[output]];
     const typical = scale && typicalError(calibration, (value - shifts[output]) / scale) * scale;
-    const reach = ratios[output] * typical * calibration.widths[mixture];
+    const reach = ratios[place] * typical * calibration.widths[mixture];
     return { low: Math.max(value - reach, formula.floors[output] ?? -Infinity), high: value + reach };
   };
 }

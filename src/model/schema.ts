@@ -103,7 +103,7 @@ export function isConsistent({ description, formula, calibrations, spreadNet }: 
         (!mixture.cellUnits || have(cells, mixture.cellUnits)) &&
         mixture.nets.length <= nets.length,
     ) &&
-    (calibrations.length === 0 || have(outputs, calibrations)) &&
+    calibrations.length % outputs === 0 &&
     calibrations.every(
       ({ ranks, ratios, widths }) => ranks[0] === 1 && have(ranks.length, ratios) && have(mixtures.length, widths),
     ) &&

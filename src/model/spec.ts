@@ -114,7 +114,7 @@ export interface SpreadNet {
 export interface Spec {
   description: Description;
   formula: Formula;
-  /** One for each numeric target; none if no row was held out. */
+  /** One for each numeric target, then with groups another for each, for unseen groups. None if no row was held out. */
   calibrations: Calibration[];
   /** Stands in for the members' disagreement once they are gone. */
   spreadNet?: SpreadNet;
