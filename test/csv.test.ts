@@ -101,6 +101,7 @@ describe('refusals', () => {
     ['Title\na,b\n1,2,3\n4,5,6', /line 3 has 3 cells/],
     ['a,b,c\n1,2,\n3,4,5,\n6,7,', /line 3 has 4 cells/],
     ['x\n1,5\n2,5', /--decimal/],
+    ['a,b\nx,u\na,b\ny,v', /line 3 repeats the header/],
     ['a;b\nx;1,5\ny;2\nz;3\nTotal;6,5', /line 5 holds the totals/],
   ])('%j', (text, message) => {
     expect(() => parseCsv(text)).toThrow(refusal('bad-csv', message));

@@ -68,6 +68,8 @@ describe('the same bytes on 1, 2 and 3 threads', () => {
 });
 
 describe('the pool', () => {
+  const { path, write } = workspace();
+
   it('sends a worker each column once', async () => {
     await train(rows, { ...quick, nets: 24, threads: 2 });
     expect(workers[0].results).toBeGreaterThan(1);
@@ -117,11 +119,18 @@ describe('the pool', () => {
     await Promise.all(workers.map((worker) => worker.exited));
   });
 
-  it('lets the process end', () => {
+  it('lets the process end, and runs none of its preloads in a worker', () => {
+    write('preload.cjs', `if (!require('node:worker_threads').isMainThread) require('node:fs').writeSync(2, 'ran');`);
+    const env = { NODE_OPTIONS: `--require ${JSON.stringify(path('preload.cjs'))}` };
     const program = `import { train } from 'nonet';
       const model = await train(${JSON.stringify(rows)}, ${JSON.stringify({ ...quick, threads: 3 })});
       console.log(model.info.nets);`;
-    const ended = spawnSync(process.execPath, ['--input-type=module'], { cwd: ROOT, input: program, timeout: 60_000 });
+    const ended = spawnSync(process.execPath, ['--input-type=module'], {
+      cwd: ROOT,
+      env,
+      input: program,
+      timeout: 60_000,
+    });
     expect([ended.status, `${ended.stdout}`, `${ended.stderr}`]).toEqual([0, '6\n', '']);
   });
 });

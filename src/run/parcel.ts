@@ -32,17 +32,17 @@ export function unpack(packed: unknown, parts: ReadonlyMap<string, unknown>): un
 
 export interface PackedTask {
   task: unknown;
-  holdsOutStopOn: boolean;
 }
 
+/** A job that holds out the very rows it stops on is spared a pass, so that sameness travels too, as a null. */
 export function packTask(task: Task, nameOf: (part: object) => string | undefined): PackedTask {
-  const holdsOutStopOn = isJob(task) && task.heldOut === task.stopOn;
-  return { task: pack(holdsOutStopOn ? { ...task, heldOut: undefined } : task, nameOf), holdsOutStopOn };
+  return { task: pack(isJob(task) && task.heldOut === task.stopOn ? { ...task, heldOut: null } : task, nameOf) };
 }
 
-export function unpackTask({ task: packed, holdsOutStopOn }: PackedTask, parts: ReadonlyMap<string, unknown>): Task {
-  const task = unpack(packed, parts) as Task;
-  return holdsOutStopOn && isJob(task) ? { ...task, heldOut: task.stopOn } : task;
+export function unpackTask(packed: PackedTask, parts: ReadonlyMap<string, unknown>): Task {
+  const task = unpack(packed.task, parts) as Task;
+  if (isJob(task) && task.heldOut === null) task.heldOut = task.stopOn;
+  return task;
 }
 
 /**

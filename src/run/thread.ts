@@ -26,10 +26,10 @@ function startWorker(onMessage: (data: number | Result[]) => void, onError: () =
   const script = `const wasm=${JSON.stringify({ runtime: runtimeWasm, training: trainingWasm })};${workerScript}`;
   const threads = globalThis.process?.getBuiltinModule?.('node:worker_threads');
   if (threads) {
-    // The program's own flags, such as a loader, would slow the start or misread the script.
+    // The program's own flags and NODE_OPTIONS, such as a loader, would slow the start or misread the script.
     // A small nursery frees each message's arrays soon after their use.
     const resourceLimits = { maxYoungGenerationSizeMb: 2 };
-    return new threads.Worker(script, { eval: true, execArgv: [], resourceLimits })
+    return new threads.Worker(script, { eval: true, execArgv: [], env: {}, resourceLimits })
       .on('message', onMessage)
       .on('messageerror', onError)
       .on('error', onError)

@@ -52,13 +52,13 @@ function category(name: string, { labels, counts, codes }: Coded, keepsAll: bool
   const kept = keepsAll ? [...labels.keys()] : inputLevels(counts, rows).sort((a, b) => a - b);
   if (kept.length === 0) return unused(name, 'each of its levels is too rare', rows);
   // An "NA" that is not stored will be read as a gap, so it is one here too.
-  const cellOf = Float64Array.from(labels, (label) => (label === 'NA' ? Number.NaN : kept.length));
+  const cellOf = Float64Array.from(labels, (label) => (label === 'NA' ? NaN : kept.length));
   kept.forEach((level, index) => {
     cellOf[level] = index;
   });
-  const hasRare = cellOf.includes(kept.length);
   const info: ColumnInfo = { name, type: 'category', levels: kept.map((level) => labels[level]) };
-  return { info: hasRare ? { ...info, hasRare } : info, cells: codes.map((code) => cellOf[code] ?? Number.NaN) };
+  if (cellOf.includes(kept.length)) info.hasRare = true;
+  return { info, cells: codes.map((code) => cellOf[code] ?? NaN) };
 }
 
 function labelColumn(name: string, coded: Coded): ReadColumn {

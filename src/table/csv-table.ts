@@ -5,6 +5,7 @@ import { placeOf, type Table } from '../data/table.js';
 import { ColumnBuilder } from './csv-columns.js';
 import { type CsvOptions, type Layout, usualCount } from './csv-layout.js';
 import type { Row } from './csv-rows.js';
+import { kindOfCell } from './kind.js';
 
 /** A batch is full at either size. */
 const BATCH_ROWS = 5_000;
@@ -40,6 +41,9 @@ export class TableBuilder {
     const { header } = this.layout;
     if (row.count < header.cells.length || row.count > this.mostCells || row.cells.length > header.count) {
       throw raggedRow(row, header, this.rowsSeen === 0);
+    }
+    if (repeats(header, row)) {
+      throw new NonetError('bad-csv', `line ${row.line} repeats the header, as in files that were joined: delete it`);
     }
     if (!this.inBatches) {
       checkLimit('rows', lines.length + 1);
@@ -100,6 +104,15 @@ export class TableBuilder {
       this.columns.push(column);
     }
   }
+}
+
+/** One cell, or names that are numbers, can be matched by chance. */
+function repeats({ cells: names }: Row, { cells }: Row): boolean {
+  return (
+    names.length > 1 &&
+    names.every((name, index) => name === cells[index]) &&
+    names.some((name) => kindOfCell(name) === 'text')
+  );
 }
 
 function raggedRow({ line, count }: Row, header: Row, isFirst: boolean): NonetError {

@@ -92,12 +92,13 @@ export function* codeLabels(column: Column, rows: Uint32Array): Work<Coded> {
     tallyOf.push(isMissing(cell) ? undefined : tallied(tallies, cell, spellingCounts[spelling]));
     if (tallyOf.length % (STINT / 8) === 0) yield 0;
   }
-  const sorted = tallies.size > MOST_SORTED ? [...tallies.values()] : [...tallies.values()].sort(inOrder);
+  const sorted = [...tallies.values()];
+  if (sorted.length <= MOST_SORTED) sorted.sort(inOrder);
   sorted.forEach((tally, index) => {
     tally.index = index;
   });
   yield 0;
-  const indexOf = new Float64Array(tallyOf.map((tally) => tally?.index ?? Number.NaN));
+  const indexOf = new Float64Array(tallyOf.map((tally) => tally?.index ?? NaN));
   return {
     labels: sorted.map(({ label }) => label),
     counts: sorted.map(({ count }) => count),

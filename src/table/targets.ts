@@ -53,7 +53,7 @@ export function targetValues(column: Column, table: Table, task: Task): Float64A
   if (task === 'regression') return numbersOf(column, table);
   const cells = cellsAsGiven(column);
   const isMissing = gapTestOf(cells);
-  return new Float64Array(cells.length).map((_, row) => (isMissing(cells[row]) ? Number.NaN : 0));
+  return new Float64Array(cells.length).map((_, row) => (isMissing(cells[row]) ? NaN : 0));
 }
 
 export function rowsWithTargets(targets: readonly Float64Array[]): Uint32Array {
