@@ -96,6 +96,12 @@ it("refuses C where a column's spread does not fit a float", async () => {
   await expect(exportModel(model, { format: 'c' })).rejects.toMatchObject({ code: 'too-large' });
 });
 
+it('refuses to write a huge model as source code', async () => {
+  const options = { target: 'price', nets: 1, hidden: [3200, 3200], epochs: 1, resample: 'none' };
+  const model = await train(houses(4), options);
+  for (const format of ['c', 'js']) await expect(exportModel(model, { format })).rejects.toThrow(/10,000,000 weights/);
+});
+
 describe('hostile names', () => {
   const rows = hostileRows();
   let model: Model;

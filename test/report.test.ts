@@ -32,6 +32,14 @@ it('says where its error comes from, or that it has none', async () => {
   expect(await firstOf(blind, rows)).toMatch(/no estimate.*--test/);
 });
 
+it('counts many targets in its title, and names a few', async () => {
+  const explanation = await explain(model, rows);
+  const titleFor = (targets) =>
+    /<h1>(.*)<\/h1>/.exec(renderReport({ ...explanation, info: { ...model.info, targets } }))[1];
+  expect(titleFor(['a', 'b'])).toBe('What predicts a and b');
+  expect(titleFor(times(40, String))).toBe('What predicts 40 targets');
+});
+
 it('stays small with many rows, columns and classes', async () => {
   const { normal } = generator();
   const wide = times(3000, (row) => ({ ...times(100, normal), kind: `class ${row % 150}` }));

@@ -1,5 +1,4 @@
 // Refitting on the rows of some groups would ruin the nets of the others, so their own nets speak for those.
-
 import { argmax, indicesWhere, pick } from '../core/arrays.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';

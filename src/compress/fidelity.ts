@@ -1,5 +1,4 @@
 // How closely a compressed model follows its ensemble. All cells here are in the nets' units.
-
 import { mean, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { plainMixture } from '../core/formula.js';

@@ -1,5 +1,4 @@
 // The paper's multitask learning, second half: a few representatives, and each group's weights on them.
-
 import { shortfallNotices } from '../cluster/clustering.js';
 import { massesOf } from '../cluster/memberships.js';
 import type { Cells } from '../core/encoder.js';

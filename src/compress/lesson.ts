@@ -1,5 +1,4 @@
 // What every attempt at a few nets starts from: probes, the ensemble's answers to them, and its members side by side.
-
 import { indices } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';

@@ -1,5 +1,4 @@
 // Made-up rows near the real ones, on which new nets can learn what an ensemble would answer.
-
 import { clamp, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';

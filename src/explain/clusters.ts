@@ -1,5 +1,4 @@
 // Clusters a model's members by what they predict.
-
 import { massesOf } from '../cluster/memberships.js';
 import { alone } from '../compress/outputs.js';
 import { pickCells, someCells } from '../compress/sampling.js';

@@ -1,5 +1,4 @@
 // How close a few clusters come to the whole model (the paper's Figure 1), without retraining.
-
 import { pickCells } from '../compress/sampling.js';
 import { sum } from '../core/arrays.js';
 import { type Cells, inputCount } from '../core/encoder.js';

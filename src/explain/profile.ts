@@ -1,5 +1,4 @@
 // The mean answer as one column is set to each of some values.
-
 import { Answerer } from '../compress/answerer.js';
 import { mean, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';

@@ -1,5 +1,4 @@
 // The mean slope of the answer along one column.
-
 import { Answerer } from '../compress/answerer.js';
 import { mean } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';

@@ -1,8 +1,8 @@
 // The members in one cluster, in two, and so on.
 import type { SplitEvent } from '../cluster/anneal.js';
 import { findMemberships, nearestMembers, spaceOf } from '../cluster/clustering.js';
-import { weightsOf } from '../cluster/memberships.js';
-import { dot, sum, times } from '../core/arrays.js';
+import { centresOf } from '../compress/representatives.js';
+import { sum } from '../core/arrays.js';
 import { type Matrix, rowOf, transposed } from '../core/matrix.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';
@@ -33,14 +33,13 @@ export function* solutionsOf({ shares, areGroups }: Members, outputs: Matrix, ra
     const finding = findMemberships(space, { clusters, assignment: areGroups ? 'soft' : 'hard' }, random.fork());
     const { memberships, path } = yield* asPart(finding, (clusters - 1) / MOST_CLUSTERS, clusters / MOST_CLUSTERS);
     if (memberships.rows < clusters) continue;
-    const weighed = { ...memberships, data: memberships.data.map((value, at) => value * shares[at % shares.length]) };
-    const weights = weightsOf(weighed);
+    const { weights, shares: masses } = centresOf(memberships, shares);
     const distances = space.distances(weights);
     const byMember = transposed(distances);
     found.push({
       memberships,
       weights,
-      masses: times(clusters, (cluster) => dot(rowOf(memberships, cluster), shares)),
+      masses,
       nearest: nearestMembers(distances),
       path,
       remainder: sum(shares.map((_, member) => Math.min(...rowOf(byMember, member)))),

@@ -1,5 +1,4 @@
 // What a model would answer if a few members or centres stood in for all its nets.
-
 import { Answerer } from '../compress/answerer.js';
 import { asColumns } from '../compress/outputs.js';
 import { sum } from '../core/arrays.js';

@@ -1,5 +1,6 @@
 import { checkOptions } from '../api/option-kinds.js';
 import { NonetError } from '../core/error.js';
+import { counted } from '../core/wording.js';
 import { refuseOptions } from '../methods/settings.js';
 import { AnyModel } from '../model/model.js';
 import type { Model } from '../model/types.js';
@@ -14,6 +15,15 @@ export interface Exported {
   /** The model itself, and for js its declarations after it. */
   files: { name: string; bytes: Uint8Array }[];
   notices: string[];
+}
+
+/** More would take gigabytes to write out, and soon pass the longest text that an engine can hold. */
+const MOST_WEIGHTS_AS_TEXT = 10_000_000;
+
+function checkSize(format: Format, weights: number): void {
+  if (weights <= MOST_WEIGHTS_AS_TEXT || format === 'wasm' || format === 'onnx') return;
+  const limit = `format ${format} takes up to ${counted(MOST_WEIGHTS_AS_TEXT, 'weight')}`;
+  throw new NonetError('too-large', `${limit}, and this model has more: compress it first, or export wasm or onnx`);
 }
 
 function checkCombination(options: ExportOptions): void {
@@ -36,6 +46,7 @@ export async function exportModel(model: Model, options: ExportOptions): Promise
   checkOptions('exportModel', EXPORT_OPTIONS, options);
   checkCombination(options);
   const { format, prefix = 'model', int8 = false, data, level = 0.9 } = options;
+  checkSize(format, model.info.parameters);
   const writers: Record<Format, () => Record<string, string | Uint8Array>> = {
     c: () => ({ h: cHeader(spec, prefix, int8) }),
     wasm: () => ({ wasm: wasmModule(spec) }),

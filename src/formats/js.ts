@@ -8,9 +8,9 @@ export function jsModule(file: Uint8Array): string {
   return `${BANNER}
 import { load } from 'nonet/runtime';
 
-const file = '${base64Encode(file)}';
+const file = atob('${base64Encode(file)}');
 
-export const model = load(Uint8Array.from(atob(file), (character) => character.charCodeAt(0)));
+export const model = load(new Uint8Array(file.length).map((_, at) => file.charCodeAt(at)));
 export default model;
 `;
 }

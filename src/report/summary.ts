@@ -1,5 +1,4 @@
 // The sentences that open a report.
-
 import { counted, percent, sizeText } from '../core/wording.js';
 import type { Explanation } from '../explain/types.js';
 import type { Scores } from '../model/spec.js';

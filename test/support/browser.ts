@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import { type Browser, type BrowserContextOptions, chromium } from 'playwright-core';
 
 /** A name that must show as this text. */
-export const HOSTILE = '</script><img src=x onerror=alert(1)>';
+export const MARKUP = '</script><img src=x onerror=alert(1)>';
 
 export function launchBrowser(): Promise<Browser> {
   const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));

@@ -7,7 +7,7 @@ import { extname, join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { background, freePort } from './redis.js';
+import { background, freePort } from './processes.js';
 
 export const HOST = '127.0.0.1';
 /** What docs/deploy.md asks for, and the pages' own inline scripts. */

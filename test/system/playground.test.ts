@@ -3,7 +3,7 @@ import { compress, evaluate, load, train } from 'nonet';
 import { exportModel } from 'nonet/formats';
 import { afterAll, expect, it } from 'vitest';
 import { split } from '../../src/playground/source.js';
-import { HOSTILE, launchBrowser, watchedPage } from '../support/browser.js';
+import { launchBrowser, MARKUP, watchedPage } from '../support/browser.js';
 import { startPlayground } from '../support/playground.js';
 import { houses, publicTable, toCsv } from '../support/tables.js';
 
@@ -117,12 +117,12 @@ it("shows a bad file's error in place, and markup as text", async () => {
   for (const [name, contents, message] of [
     ['open.csv', 'a,b\n1,"2\n3,4', /^open\.csv: .*line 2/],
     ['photo.csv', [0xff, 0xd8, 0xff], /^photo\.csv: .*UTF-8/],
-    [HOSTILE, 'a,b\n1,2', /onerror=alert\(1\)>: .*twenty or more rows/],
+    [MARKUP, 'a,b\n1,2', /onerror=alert\(1\)>: .*twenty or more rows/],
   ]) {
     await drop(name, contents);
     await page.locator('#table-error', { hasText: message }).waitFor();
   }
-  const rows = houses(60).map(({ area, city }) => ({ [HOSTILE]: area, same: 'x', city: city + HOSTILE }));
+  const rows = houses(60).map(({ area, city }) => ({ [MARKUP]: area, same: 'x', city: city + MARKUP }));
   await drop('odd.csv', toCsv(rows));
   await page.selectOption('#target', 'same');
   expect(await page.locator('#table-error').textContent()).toBe('');
@@ -131,8 +131,8 @@ it("shows a bad file's error in place, and markup as text", async () => {
 
   await page.selectOption('#target', 'city');
   await page.click('#train');
-  expect(await page.locator('#answer strong').textContent()).toContain(HOSTILE);
-  expect(await page.locator('#row label').allTextContents()).toEqual([HOSTILE]);
+  expect(await page.locator('#answer strong').textContent()).toContain(MARKUP);
+  expect(await page.locator('#row label').allTextContents()).toEqual([MARKUP]);
   expect([await page.locator('img').count(), troubles()]).toEqual([0, []]);
   await page.close();
 });

@@ -11,7 +11,8 @@ import { PREFIX, QUEUE_NAME } from '../../src/queue/server.js';
 import { CLI, workspace } from '../support/cli.js';
 import { EVERY_METHOD } from '../support/methods.js';
 import { ROOT } from '../support/package.js';
-import { background, freePort, startRedis } from '../support/redis.js';
+import { background, freePort } from '../support/processes.js';
+import { startRedis } from '../support/redis.js';
 import { houses, shops, toCsv } from '../support/tables.js';
 
 const PASSWORD = 'sesame-42';

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { compress, train } from 'nonet';
 import { report } from 'nonet/report';
 import { afterAll, expect, it } from 'vitest';
-import { HOSTILE, launchBrowser, watchedPage } from '../support/browser.js';
+import { launchBrowser, MARKUP, watchedPage } from '../support/browser.js';
 import { workspace } from '../support/cli.js';
 import { generator, houses, shops, times } from '../support/tables.js';
 
@@ -115,18 +115,18 @@ it.each([
 
 it('shows markup in names as text, searches groups, and saves a figure', async () => {
   const rows = shops(6, 40).map(({ shop, a, b, sales: sold }) => ({
-    shop: shop === 'shop 0' ? HOSTILE : shop,
-    [HOSTILE]: a,
+    shop: shop === 'shop 0' ? MARKUP : shop,
+    [MARKUP]: a,
     b,
-    [`${HOSTILE}!`]: sold > 0 ? HOSTILE : '<!--<script>',
+    [`${MARKUP}!`]: sold > 0 ? MARKUP : '<!--<script>',
   }));
-  const { page, requests, faults } = await open({ rows, options: { target: `${HOSTILE}!`, group: 'shop', nets: 2 } });
-  expect(await page.locator('h1').textContent()).toBe(`What predicts ${HOSTILE}!`);
-  expect(await page.locator('#sensitivity option').allTextContents()).toContain(HOSTILE);
-  expect(await page.locator('#sure-members text').allTextContents()).toContain(HOSTILE);
+  const { page, requests, faults } = await open({ rows, options: { target: `${MARKUP}!`, group: 'shop', nets: 2 } });
+  expect(await page.locator('h1').textContent()).toBe(`What predicts ${MARKUP}!`);
+  expect(await page.locator('#sensitivity option').allTextContents()).toContain(MARKUP);
+  expect(await page.locator('#sure-members text').allTextContents()).toContain(MARKUP);
 
   await page.getByLabel('Search').fill('<IMG');
-  expect(await page.locator('tbody tr:visible td:first-child').allTextContents()).toEqual([HOSTILE]);
+  expect(await page.locator('tbody tr:visible td:first-child').allTextContents()).toEqual([MARKUP]);
 
   const before = await page.locator('#profiles .frame').innerHTML();
   await page.locator('#profiles select').selectOption({ index: 0 });
@@ -138,6 +138,6 @@ it('shows markup in names as text, searches groups, and saves a figure', async (
     const svg = new DOMParser().parseFromString(text, 'image/svg+xml');
     return [...svg.getElementsByTagNameNS('http://www.w3.org/2000/svg', 'title')].map((title) => title.textContent);
   };
-  expect(await page.evaluate(titlesIn, readFileSync(await saved.path(), 'utf8'))).toContain(HOSTILE);
+  expect(await page.evaluate(titlesIn, readFileSync(await saved.path(), 'utf8'))).toContain(MARKUP);
   expect([await page.locator('img').count(), requests.length, faults]).toEqual([0, 1, []]);
 });
