@@ -72,7 +72,7 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
     for (const read of reader.steps(sheet)) cells.push(await run.step(read));
     const isFilledOut = !hasGroups && !labels && options.probes !== 0;
     const shown = isFilledOut ? await run.step(() => withStandInRows(spec, cells, random)) : cells;
-    checkEnoughRows(spec.description, shown[0].length);
+    if (options.method !== 'select') checkEnoughRows(spec.description, shown[0].length);
     return modelOf(await shrink(standardised(spec, cells), shown, labels, options, random, run)) as M;
   });
 }
