@@ -97,7 +97,7 @@ it("refuses C where a column's spread does not fit a float", async () => {
 });
 
 it('refuses to write a huge model as source code', async () => {
-  const options = { target: 'price', nets: 1, hidden: [3200, 3200], epochs: 1, resample: 'none' };
+  const options = { target: 'price', nets: 1, hidden: [3200, 3200], epochs: 1, rate: 1e-6, resample: 'none' };
   const model = await train(houses(4), options);
   for (const format of ['c', 'js']) await expect(exportModel(model, { format })).rejects.toThrow(/10,000,000 weights/);
 });
