@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { compress, train } from 'nonet';
-import { redisQueue } from 'nonet/queue';
+import { redisQueue, serveQueue } from 'nonet/queue';
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { PREFIX, QUEUE_NAME } from '../../src/queue/server.js';
 import { CLI, workspace } from '../support/cli.js';
@@ -95,6 +95,31 @@ describe('two workers', () => {
   it('serve two identical runs at once, though the first to end removes the data', async () => {
     const run = () => bytesOf(train(rows, { target: 'price', queue: redisQueue(server.url) }));
     expect(new Set(await Promise.all([run(), run()])).size).toBe(1);
+  });
+});
+
+describe('the examples in docs/scale.md', () => {
+  const page = readFileSync(join(ROOT, 'docs/scale.md'), 'utf8');
+  const linesOf = (pattern) => [...page.matchAll(pattern)].map(([, line]) => line);
+  afterEach(stopPrograms);
+
+  it('run as commands, with our server for the one on the page', async () => {
+    write('shops.csv', toCsv(shops(12, 30)));
+    const [worker, training] = linesOf(/^nonet (.*) --redis \S+/gm).map((line) => start(line));
+    await worker.says('Working for');
+    expect(await training.ended, training.output).toBe(0);
+    expect(JSON.parse(nonet('inspect shops.nonet --json').stdout).nets).toBe(120);
+  });
+
+  it('run as calls', async () => {
+    const stop = new AbortController();
+    const scope = { redisQueue, serveQueue, train, url: server.url, signal: stop.signal, table: rows };
+    const [serving, training] = linesOf(/^await (.*[qQ]ueue\(.*?);/gm).map((call) =>
+      new Function(...Object.keys(scope), `return ${call}`)(...Object.values(scope)),
+    );
+    const queued = await bytesOf(training).finally(() => stop.abort());
+    await serving;
+    expect(queued).toBe(await bytesOf(train(rows, { target: 'price', threads: 1 })));
   });
 });
 
