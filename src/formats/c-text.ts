@@ -9,15 +9,16 @@ export const when = (condition: unknown, text: string): string => (condition ? t
 
 export function double(value: number): string {
   if (!Number.isFinite(value)) return value < 0 ? '-HUGE_VAL' : 'HUGE_VAL';
-  return /[.e]/.test(`${value}`) ? `${value}` : `${value}.0`;
+  const text = `${value}`;
+  return /[.e]/.test(text) ? text : `${text}.0`;
 }
 
 /** With few digits, but enough to name the same float32. */
 export function float(value: number): string {
   const exact = Math.fround(value);
-  let digits = 7;
-  while (digits < 9 && Math.fround(toDigits(exact, digits)) !== exact) digits++;
-  return `${double(toDigits(exact, digits))}${when(Number.isFinite(exact), 'f')}`;
+  let short = toDigits(exact, 7);
+  for (let digits = 8; digits <= 9 && Math.fround(short) !== exact; digits++) short = toDigits(exact, digits);
+  return `${double(short)}${when(Number.isFinite(exact), 'f')}`;
 }
 
 export const braced = (...items: readonly (string | number)[]): string => `{${items.join(', ')}}`;

@@ -6,10 +6,7 @@ import { AnyModel } from '../model/model.js';
 import type { Model } from '../model/types.js';
 import { cHeader } from './c.js';
 import { int8Cost } from './int8.js';
-import { jsDeclarations, jsModule } from './js.js';
-import { onnxModel } from './onnx.js';
 import { EXPORT_OPTIONS, type ExportOptions, FORMATS, type Format } from './options.js';
-import { wasmModule } from './wasm.js';
 
 export interface Exported {
   /** The model itself, and for js its declarations after it. */
@@ -47,13 +44,17 @@ export async function exportModel(model: Model, options: ExportOptions): Promise
   checkCombination(options);
   const { format, prefix = 'model', int8 = false, data, level = 0.9 } = options;
   checkSize(format, model.info.parameters);
-  const writers: Record<Format, () => Record<string, string | Uint8Array>> = {
-    c: () => ({ h: cHeader(spec, prefix, int8) }),
-    wasm: () => ({ wasm: wasmModule(spec) }),
-    onnx: () => ({ onnx: onnxModel(spec, level) }),
-    js: () => ({ js: jsModule(model.save()), 'd.ts': jsDeclarations(spec) }),
+  // The protobuf library takes longer to load than most exports do to write.
+  const writers: Record<Format, () => Promise<Record<string, string | Uint8Array>>> = {
+    c: async () => ({ h: cHeader(spec, prefix, int8) }),
+    wasm: async () => ({ wasm: (await import('./wasm.js')).wasmModule(spec) }),
+    onnx: async () => ({ onnx: (await import('./onnx.js')).onnxModel(spec, level) }),
+    async js() {
+      const { jsModule, jsDeclarations } = await import('./js.js');
+      return { js: jsModule(model.save()), 'd.ts': jsDeclarations(spec) };
+    },
   };
-  const files = Object.entries(writers[format]()).map(([ending, contents]) => ({
+  const files = Object.entries(await writers[format]()).map(([ending, contents]) => ({
     name: `${prefix}.${ending}`,
     bytes: typeof contents === 'string' ? new TextEncoder().encode(contents) : contents,
   }));

@@ -38,7 +38,7 @@ async function run(modelFile: string, flags: Flags): Promise<void> {
   for (const path of paths) checkOutput(path, 'an export', [modelFile, flags.data]);
   const model = await readModel(modelFile);
   const data = await readFlaggedTable('data', flags);
-  const { exportModel } = await import('../../formats.js');
+  const { exportModel } = await import('../../formats/export.js');
   const prefix = options.prefix ?? prefixOf(out === '-' ? modelFile : out);
   const { files, notices } = await exportModel(model, { ...options, format, prefix, data });
   for (const [index, path] of paths.entries()) {
