@@ -56,7 +56,7 @@ export function predictionRows(model: Model, { sheet, cells, means }: Batch, opt
   if (options.probabilities)
     outputs.push(...answers.map((values, output): Output => [`probability_${labels?.[output]}`, values]));
   const header = outputs.map(([name]) => name);
-  const repeated = header.find((name, place) => header.indexOf(name) < place);
+  const repeated = header.toSorted().find((name, place, sorted) => name === sorted[place + 1]);
   if (repeated) throw new NonetError('bad-option', `--keep would give two columns named ${quote(repeated)}`);
   return [header, ...times(table.rows, (row) => outputs.map(([, values]) => values[row]))];
 }

@@ -58,7 +58,12 @@ export function checkMatrix(matrix: Matrix, name: string): void {
 
 function ofColumns(table: Table, matrixColumns = 0): Sheet {
   const names = table.columns.map(({ name }) => name);
-  for (const { name, values } of table.columns) {
+  const byKey = new Map<string, Column | false>();
+  for (const column of table.columns) {
+    const { name, values } = column;
+    const key = labelKey(name);
+    // A key that two columns share names neither.
+    byKey.set(key, !byKey.has(key) && column);
     if (values?.length === table.rows) continue;
     throw new NonetError('bad-data', `column ${quote(name)} has ${values?.length} values for ${table.rows} rows`);
   }
@@ -66,7 +71,7 @@ function ofColumns(table: Table, matrixColumns = 0): Sheet {
     table,
     matrixColumns,
     names: () => names,
-    column: (name) => table.columns[names.indexOf(requireName(names, name))],
+    column: (name) => byKey.get(labelKey(name)) || table.columns[names.indexOf(requireName(names, name))],
   };
 }
 

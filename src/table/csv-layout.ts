@@ -59,13 +59,13 @@ function isHeaderBelow(title: readonly Row[], header: Row, body: readonly Row[])
       const column = body.map((row) => row.cells[index]).filter((cell) => !isMeasureGap(cell));
       return !isMeasureGap(name) && !isMeasure(name) && column.length > 0 && !column.includes(name) && test(column);
     });
-  const namesMeasures = names((column) => shareOf(column, isMeasure) > 0.8);
+  const namesMeasures = (): boolean => names((column) => shareOf(column, isMeasure) > 0.8);
   const last = title[title.length - 1];
   // A file with an empty line after every row sets nothing apart.
   const setApart =
     header.line > last.nextLine && (body.length > 0 ? body[0].line === header.nextLine : title.length === 1);
-  if (header.count === 1) return namesMeasures && setApart && !title.some((row) => isMeasure(row.cells[0]));
-  if (namesMeasures) return true;
+  if (header.count === 1) return setApart && namesMeasures() && !title.some((row) => isMeasure(row.cells[0]));
+  if (namesMeasures()) return true;
   // Less is proof enough when no line above could be a header itself.
   if (title.some((row) => row.cells.length > 1)) return false;
   return setApart || last.count > 2 || areYears || names((column) => new Set(column).size * 4 <= column.length);
