@@ -1,11 +1,11 @@
 // answer = shift + scale × Σ share × head(net(inputs)) + Σ terms
+import { mulAdd } from './block';
 import { Encoder } from './encode';
 import { Head } from './head';
 
 @unmanaged
 export class Model {
   encoder: Encoder;
-  inputs: i32;
   outputs: i32;
   head: Head;
   /** A float64 for each output, below which no answer goes. */
@@ -23,6 +23,8 @@ export class Mixture {
   scales: usize;
   /** A float64 shift and factor for each cell, or 0 if the cells stay as they are. */
   cellUnits: usize;
+  /** A float64 for each member: 1 if its shape differs from the one before, else 0. */
+  shapeChanges: usize;
 }
 
 /** Converts a row of cells, in place, to its group's units. */
@@ -31,6 +33,12 @@ export function convertCells(model: Model, mixture: Mixture, row: usize): void {
     const unit = mixture.cellUnits + 2 * at;
     store<f64>(row + at, (load<f64>(row + at) - load<f64>(unit)) * load<f64>(unit, 8));
   }
+}
+
+/** West's weighted update for one more net, which stays accurate when the nets nearly agree. */
+export function varianceWith(variance: v128, sumBefore: v128, sharesBefore: f32, value: v128, share: f32): v128 {
+  const gap = f32x4.sub(value, f32x4.mul(sumBefore, f32x4.splat(1 / sharesBefore)));
+  return mulAdd(variance, f32x4.splat((share * sharesBefore) / (share + sharesBefore)), f32x4.mul(gap, gap));
 }
 
 /**

@@ -1,29 +1,30 @@
-import { addLines, LINE, mulAdd, vectorsFor } from './block';
+import { addLines, LINE, vectorsFor } from './block';
 import { encodeBlock } from './encode';
-import { convertCells, finishAnswer, Mixture, Model } from './model';
+import { convertCells, finishAnswer, Mixture, Model, varianceWith } from './model';
 import { forward, memberAt } from './net';
 
 @unmanaged
 export class BlockScratch {
   cells: usize;
-  /** The numbers 0, 1, 2, ... */
-  rows: usize;
+  /** Each row's `moments` in turn, as float64. */
+  answers: usize;
   inputs: usize;
   layers: usize;
   /** The mixed outputs, then as many lines of their variance across the nets. */
   moments: usize;
-  answers: usize;
+  /** The numbers 0, 1, 2, ... */
+  rows: usize;
 }
 
-/** West's weighted update, which stays accurate when the nets nearly agree. `mean` is the sum so far. */
-function addVariance(mean: usize, outputs: usize, share: f32, sharesBefore: f32, lines: i32, vectors: i32): void {
-  const toMean = f32x4.splat(1 / sharesBefore);
-  const weight = f32x4.splat((share * sharesBefore) / (share + sharesBefore));
-  const variance = mean + <usize>lines * LINE;
+function addVariance(sums: usize, outputs: usize, share: f32, sharesBefore: f32, lines: i32, vectors: i32): void {
+  const variances = sums + <usize>lines * LINE;
   for (let line: usize = 0; line < <usize>lines * LINE; line += LINE) {
     for (let at = line; at < line + <usize>vectors * 16; at += 16) {
-      const gap = f32x4.sub(v128.load(outputs + at), f32x4.mul(v128.load(mean + at), toMean));
-      v128.store(variance + at, mulAdd(v128.load(variance + at), weight, f32x4.mul(gap, gap)));
+      const variance = v128.load(variances + at);
+      v128.store(
+        variances + at,
+        varianceWith(variance, v128.load(sums + at), sharesBefore, v128.load(outputs + at), share),
+      );
     }
   }
 }
@@ -52,8 +53,8 @@ export function predictBlock(
     shares += member.share;
   }
   for (let row: usize = 0; row < <usize>count; row++) {
-    const answer = scratch.answers + row * <usize>outputs * 8;
-    for (let output: usize = 0; output < <usize>outputs; output++) {
+    const answer = scratch.answers + row * <usize>outputs * 16;
+    for (let output: usize = 0; output < <usize>outputs * 2; output++) {
       store<f64>(answer + output * 8, load<f32>(scratch.moments + output * LINE + row * 4));
     }
     finishAnswer(model, mixture, scratch.cells + row * model.encoder.rowBytes, answer);

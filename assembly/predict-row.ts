@@ -2,71 +2,86 @@ import { activate, floorOf } from './activation';
 import { BLOCK_ROWS, LINE, vectorsFor } from './block';
 import { encodeRow } from './encode';
 import { applyHead, Head } from './head';
-import { convertCells, finishAnswer, Mixture, Model } from './model';
+import { convertCells, finishAnswer, Mixture, Model, varianceWith } from './model';
 import { memberAt } from './net';
 import { rowProduct } from './row-product';
 
 @unmanaged
 export class RowScratch {
   row: usize;
+  /** A float64 for each output, then as many of their variance across the nets. */
   answer: usize;
   inputs: usize;
-  /** Two areas that the layers fill in turn, with `slotBytes` for each net. */
-  even: usize;
-  odd: usize;
-  slotBytes: usize;
+  /** Layer after layer, each net's units, padded to whole vectors. */
+  units: usize;
   /** A block with a line for each output, whose lanes are nets. */
   outputs: usize;
 }
 
-/** All nets advance a layer at a time, so that the processor overlaps their chains of dependent adds. */
-function runNets(members: usize, count: i32, scratch: RowScratch): void {
+/**
+ * Nets of one shape advance a layer at a time, so that the processor overlaps their chains of dependent adds, and one
+ * call activates them all.
+ */
+function runAlike(members: usize, count: i32, scratch: RowScratch): void {
+  const net = memberAt(members, 0).net;
   let from = scratch.inputs;
   let fromSlot: usize = 0;
-  const slot = scratch.slotBytes;
-  for (let depth = 0, unfinished = count; unfinished; depth++) {
-    const to = depth & 1 ? scratch.odd : scratch.even;
-    for (let index = 0; index < count; index++) {
-      const net = memberAt(members, index).net;
-      if (depth >= net.depth) continue;
-      const floor = floorOf(net.activation, depth < net.depth - 1);
-      const layer = net.layer(depth);
-      inline.always(rowProduct(layer, from + <usize>index * fromSlot, to + <usize>index * slot, floor));
+  let to = scratch.units;
+  for (let depth = 0; depth < net.depth; depth++) {
+    const isHidden = depth < net.depth - 1;
+    const floor = f32x4.splat(floorOf(net.activation, isHidden));
+    const inputs = net.layer(depth).inputs;
+    const units = net.layer(depth).units;
+    const slot = <usize>vectorsFor(units) * 16;
+    const start = to;
+    for (let index = 0; index < count; index++, from += fromSlot, to += slot) {
+      const weights = memberAt(members, index).net.layer(depth).weights;
+      inline.always(rowProduct(weights, inputs, units, from, to, floor));
     }
-    for (let index = 0; index < count; index++) {
-      const net = memberAt(members, index).net;
-      if (depth >= net.depth) continue;
-      const units = net.layer(depth).units;
-      const out = to + <usize>index * slot;
-      if (depth < net.depth - 1) {
-        activate(net.activation, out, 1, vectorsFor(units));
-        continue;
-      }
-      for (let unit: usize = 0; unit < <usize>units; unit++) {
-        store<f32>(scratch.outputs + unit * LINE + <usize>index * 4, load<f32>(out + unit * 4));
-      }
-      unfinished--;
-    }
-    from = to;
+    if (isHidden) activate(net.activation, start, 1, <i32>(to - start) >> 4);
+    from = start;
     fromSlot = slot;
+  }
+  for (
+    let line = scratch.outputs, end = line + <usize>net.layer(net.depth - 1).units * LINE;
+    line < end;
+    line += LINE, from += 4
+  ) {
+    for (let index: usize = 0; index < <usize>count; index++)
+      store<f32>(line + index * 4, load<f32>(from + index * fromSlot));
   }
 }
 
 /** Answers the row in `scratch`, with the same bits as `predictBlock`. */
-export function predictRow(model: Model, mixture: Mixture, scratch: RowScratch): void {
+export function predictRow(model: Model, mixture: Mixture, scratch: RowScratch, withVariance: bool): void {
   if (mixture.cellUnits) convertCells(model, mixture, scratch.row);
   encodeRow(model.encoder, scratch.row, scratch.inputs);
-  for (let first = 0; first < mixture.count; first += BLOCK_ROWS) {
+  let shares: f32 = 0;
+  for (let first = 0, count = 0; first < mixture.count; first += count) {
     const members = changetype<usize>(memberAt(mixture.members, first));
-    const count = min(BLOCK_ROWS, mixture.count - first);
-    runNets(members, count, scratch);
+    const most = min(BLOCK_ROWS, mixture.count - first);
+    count = 1;
+    while (count < most && !load<f64>(mixture.shapeChanges + <usize>(first + count) * 8)) count++;
+    const sharesBefore = shares;
+    runAlike(members, count, scratch);
     if (model.head !== Head.Identity) applyHead(model.head, scratch.outputs, model.outputs, vectorsFor(count));
     for (let output: usize = 0; output < <usize>model.outputs; output++) {
-      let sum: f32 = first ? <f32>load<f64>(scratch.answer + output * 8) : 0;
+      const sumAt = scratch.answer + output * 8;
+      const varianceAt = sumAt + <usize>model.outputs * 8;
+      let sum: f32 = first ? <f32>load<f64>(sumAt) : 0;
+      let variance = f32x4.splat(first ? <f32>load<f64>(varianceAt) : 0);
+      shares = sharesBefore;
       for (let index = 0; index < count; index++) {
-        sum += memberAt(members, index).share * load<f32>(scratch.outputs + output * LINE + <usize>index * 4);
+        const share = memberAt(members, index).share;
+        const value = load<f32>(scratch.outputs + output * LINE + <usize>index * 4);
+        if (withVariance) {
+          if (shares > 0) variance = varianceWith(variance, f32x4.splat(sum), shares, f32x4.splat(value), share);
+          shares += share;
+        }
+        sum += share * value;
       }
-      store<f64>(scratch.answer + output * 8, sum);
+      store<f64>(sumAt, sum);
+      store<f64>(varianceAt, f32x4.extract_lane(variance, 0));
     }
   }
   finishAnswer(model, mixture, scratch.row, scratch.answer);

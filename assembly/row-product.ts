@@ -1,7 +1,6 @@
 // A layer for one row, with lanes over units. Its sums have the same order, and so the same bits, as product.ts.
 // Lanes past the last unit read the next weights and are never used.
 import { mulAdd } from './block';
-import { Layer } from './net';
 
 /** `width` (1, 2 or 4) vectors of units. */
 function tile(width: i32, weights: usize, pitch: usize, inputs: i32, input: usize, out: usize, floor: v128): void {
@@ -29,15 +28,15 @@ function tile(width: i32, weights: usize, pitch: usize, inputs: i32, input: usiz
   }
 }
 
-/** Writes the units, rounded up to a multiple of 16, as consecutive floats. */
-export function rowProduct(layer: Layer, input: usize, out: usize, floor: f32): void {
-  const pitch = <usize>layer.units * 4;
-  const inputs = layer.inputs;
-  const low = f32x4.splat(floor);
-  for (let at: usize = 0; at < pitch; at += 64) {
-    const weights = layer.weights + at;
-    if (pitch - at > 32) inline.always(tile(4, weights, pitch, inputs, input, out + at, low));
-    else if (pitch - at > 16) inline.always(tile(2, weights, pitch, inputs, input, out + at, low));
-    else inline.always(tile(1, weights, pitch, inputs, input, out + at, low));
-  }
+/** Writes the units as consecutive floats, and up to 7 spare ones after them. */
+export function rowProduct(weights: usize, inputs: i32, units: i32, input: usize, out: usize, floor: v128): void {
+  const pitch = <usize>units * 4;
+  do {
+    if (units > 8) inline.always(tile(4, weights, pitch, inputs, input, out, floor));
+    else if (units > 4) inline.always(tile(2, weights, pitch, inputs, input, out, floor));
+    else inline.always(tile(1, weights, pitch, inputs, input, out, floor));
+    weights += 64;
+    out += 64;
+    units -= 16;
+  } while (units > 0);
 }

@@ -1,12 +1,10 @@
-// What an exported module adds to the runtime's kernels: one model, and a row at a time. docs/export.md has the calls.
-import { LINE } from './block';
+// An exported module: one model, and a row at a time. docs/export.md has the calls.
 import { Head } from './head';
 import { exp, log } from './math';
 import { Mixture, Model } from './model';
-import { BlockScratch, predictBlock } from './predict-block';
 import { predictRow, RowScratch } from './predict-row';
 
-export * from './runtime';
+export const heapBase: usize = __heap_base;
 
 /** A formula in memory. */
 @unmanaged
@@ -23,7 +21,6 @@ class Root {
   spread: Placed;
   /** For each target, a float64 offset, low and high. */
   spreadBounds: usize;
-  block: BlockScratch;
   /** 0 without intervals. */
   calibrations: usize;
   /** Where the first mixture's calibrations start. */
@@ -98,9 +95,9 @@ function copyRow(to: usize): void {
   }
 }
 
-function answersOf(placed: Placed): usize {
+function answersOf(placed: Placed, withVariance: bool = false): usize {
   copyRow(placed.scratch.row);
-  predictRow(placed.model, mixtureOfRow(placed), placed.scratch);
+  predictRow(placed.model, mixtureOfRow(placed), placed.scratch, withVariance);
   return placed.scratch.answer;
 }
 
@@ -129,12 +126,10 @@ function deviationsByNet(): void {
 }
 
 function deviationsOfMembers(): void {
-  const block = root().block;
-  copyRow(block.cells);
-  predictBlock(root().main.model, mixtureOfRow(root().main), block, 1, true);
+  const moments = answersOf(root().main, true);
   let total: f64 = 0;
   for (let output = 0; output < outputCount(); output++) {
-    const variance = <f64>load<f32>(block.moments + <usize>(outputCount() + output) * LINE);
+    const variance = numberAt(moments, outputCount() + output);
     total += variance;
     setResult(output, sqrt(variance));
   }

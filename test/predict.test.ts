@@ -52,9 +52,59 @@ describe.each(Object.keys(HEADS))('with a %s head', (head) => {
         expect(answers.map((values) => values[row])).toEqual(mixed.map((value) => expect.closeTo(value / total, 4)));
         expect(variances.map((values) => values[row])).toEqual(spread.map((value) => expect.closeTo(value, 3)));
         expect([...predictor.answerRow(Float64Array.from(x), 0)]).toEqual(answers.map((values) => values[row]));
+        expect([...predictor.answerRow(Float64Array.from(x), 0, true)]).toEqual(variances.map((values) => values[row]));
       }
     },
   );
+});
+
+it('gives one row the bits of a block through runs of like nets, however long', () => {
+  const shapes = [
+    [150, [5, 3, 2], 'tanh'],
+    [2, [5, 3, 2], 'relu'],
+    [3, [4, 3, 2], 'relu'],
+    [140, [5, 9, 17, 2], 'relu'],
+  ];
+  const weightsFor = (sizes) => Float32Array.from(times(weightCount(sizes), normal));
+  const nets = shapes.flatMap(([count, sizes, activation]) =>
+    times(count, () => ({ sizes, activation, weights: weightsFor(sizes) })),
+  );
+  const encoder = times(5, (cell) => linearField(cell));
+  const mixtures = [
+    plainMixture(
+      [...nets.keys()],
+      nets.map(() => 1 / nets.length),
+      2,
+    ),
+  ];
+  const predictor = new Predictor({ cells: 5, encoder, nets, head: 'softmax', mixtures, terms: [], floors: [0, 0] });
+  const cells = times(5, () => Float64Array.from(times(9, normal)));
+  const [answers, variances] = times(2, () => times(2, () => new Float64Array(9)));
+  predictor.answerRows(cells, indices(9), 0, answers, variances);
+  for (let row = 0; row < 9; row++) {
+    const x = Float64Array.from(cells, (values) => values[row]);
+    const moments = [false, true].flatMap((asVariance) => [...predictor.answerRow(x, 0, asVariance)]);
+    expect(moments).toEqual([...answers, ...variances].map((values) => values[row]));
+  }
+});
+
+describe('a matrix', () => {
+  const matrixOf = (data) => ({ x: { data, rows: data.length / 3, columns: 3 } });
+  const data = Float32Array.from(times(900, (at) => (at % 17 ? normal() : Number.NaN)));
+  const trained = train({ ...matrixOf(data), y: times(300, normal) }, { nets: 2, epochs: 1 });
+
+  it('gets the answers of its rows, gaps and all', async () => {
+    const model = await trained;
+    const byRow = times(300, (row) => model.predict(data.subarray(3 * row, 3 * row + 3)));
+    for (const given of [data, Float64Array.from(data)]) expect([...model.predictMany(matrixOf(given))]).toEqual(byRow);
+  });
+
+  it('is refused with an infinite number, or the wrong count of rows', async () => {
+    const model = await trained;
+    for (const value of [Infinity, -Infinity])
+      expect(() => model.predictMany(matrixOf(data.with(899, value)))).toThrow(/"x2" has .* at row 300/);
+    expect(() => model.predictMany({ x: { data, rows: 301, columns: 3 } })).toThrow(/rows × columns/);
+  });
 });
 
 it("answers as the model file's description says, in float64", async () => {

@@ -1,11 +1,10 @@
 import { mean, pick, times } from '../core/arrays.js';
-import { NonetError } from '../core/error.js';
+import { NonetError, refuseOptions } from '../core/error.js';
 import { parameterCount } from '../core/net.js';
 import { Random } from '../core/random.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import { METHODS, type MethodName, optionsUnusedBy, RIVALS } from '../methods/methods.js';
 import { crossValidation, type Split } from '../methods/resample.js';
-import { refuseOptions } from '../methods/settings.js';
 import { Evaluator, groupCellOf } from '../model/evaluator.js';
 import { scoresOf } from '../model/scores.js';
 import { type Run, withRun } from '../run/run.js';

@@ -4,13 +4,12 @@ import { readLabels } from '../compress/labels.js';
 import { checkEnoughRows } from '../compress/probes.js';
 import { standardised } from '../compress/standardise.js';
 import { inputCount } from '../core/encoder.js';
-import { NonetError } from '../core/error.js';
+import { NonetError, refuseOptions } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { weightCount } from '../core/net.js';
 import { Random } from '../core/random.js';
 import { type Data, openSheet } from '../data/sheet.js';
-import { refuseOptions } from '../methods/settings.js';
-import { AnyModel, modelOf } from '../model/model.js';
+import { FullModel, modelOf } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { withRun } from '../run/run.js';
@@ -56,7 +55,7 @@ function checkCombination({ description, formula }: Spec, options: CompressOptio
  * const small = await compress(ensemble, table, { nets: 3 });
  */
 export async function compress<M extends Model>(model: M, data: Data, options: CompressOptions = {}): Promise<M> {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   checkOptions('compress', COMPRESS_OPTIONS, options);
   checkCombination(spec, options);
   const sheet = openSheet(data);

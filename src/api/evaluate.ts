@@ -1,5 +1,5 @@
 import type { Data } from '../data/sheet.js';
-import { AnyModel } from '../model/model.js';
+import { FullModel } from '../model/model.js';
 import { scoresOf } from '../model/scores.js';
 import type { ClassScores, RegressionScores, Scores } from '../model/spec.js';
 import type { Classifier, Model, MultiRegressor, Regressor } from '../model/types.js';
@@ -15,7 +15,7 @@ export function evaluate(model: Classifier, data: Data): ClassScores;
 export function evaluate(model: Regressor | MultiRegressor, data: Data): RegressionScores;
 export function evaluate(model: Model, data: Data): Scores;
 export function evaluate(model: Model, data: Data): Scores {
-  const { spec, evaluator } = AnyModel.partsOf(model);
+  const { spec, evaluator } = FullModel.partsOf(model);
   const { cells, truth } = rowsToScore(model, data);
   return scoresOf(spec.description, truth, evaluator.answers(cells));
 }

@@ -15,7 +15,7 @@ import { type Labelled, pickLabelled } from '../explain/rows.js';
 import { MOST_CLUSTERS } from '../explain/solutions.js';
 import type { Accuracy, Explanation } from '../explain/types.js';
 import { groupCellOf } from '../model/evaluator.js';
-import { AnyModel } from '../model/model.js';
+import { FullModel } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 import { type Run, withRun } from '../run/run.js';
@@ -70,7 +70,7 @@ async function accuracyOn(
  * console.log(`${columns[0].name} matters most`);
  */
 export async function explain(model: Model, data: Data, options: ExplainOptions = {}): Promise<Explanation> {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   checkOptions('explain', EXPLAIN_OPTIONS, options);
   const { compression, columns: infos, labels, targets } = spec.description;
   if (compression && options.clusters)

@@ -1,15 +1,15 @@
 import { groupRowsOf } from '../compress/group-rows.js';
 import { groupLosses, sparseShares } from '../compress/group-weights.js';
 import { readLabels } from '../compress/labels.js';
-import { argmax, indices } from '../core/arrays.js';
+import { argmax, indices, rowsByKey } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { assignSoftly } from '../core/points.js';
 import { trainingHeap } from '../core/training-heap.js';
 import { finish } from '../core/work.js';
 import { type Data, openSheet } from '../data/sheet.js';
-import { cellsInNetUnits, rowsByMixture, unitsOfGroup } from '../methods/units.js';
+import { cellsInNetUnits, unitsOfGroup } from '../methods/units.js';
 import { groupCellOf, mixturesOf } from '../model/evaluator.js';
-import { AnyModel, modelOf } from '../model/model.js';
+import { FullModel, modelOf } from '../model/model.js';
 import { Reader } from '../model/reader.js';
 import type { Label, Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
@@ -32,7 +32,7 @@ function groupsOf({ description: { columns, compression } }: Spec): { cell: numb
 
 /** Which group belongs to which cluster, in a compressed model with groups. */
 export function memberships(model: Model): GroupMembership[] {
-  const { spec } = AnyModel.partsOf(model);
+  const { spec } = FullModel.partsOf(model);
   return groupsOf(spec).levels.map((group, index) => {
     const { nets, shares } = spec.formula.mixtures[index + 1];
     const weights = spec.formula.nets.map((_, net) => shares[nets.indexOf(net)] ?? 0);
@@ -45,7 +45,7 @@ export function memberships(model: Model): GroupMembership[] {
  * Five rows with a target are enough. Nothing is retrained, and known groups stay as they are.
  */
 export function placeGroups<M extends Model>(model: M, data: Data): M {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   const { description, formula, calibrations, groupTemperature } = spec;
   const { cell, levels } = groupsOf(spec);
   if (!groupTemperature)
@@ -69,7 +69,7 @@ export function placeGroups<M extends Model>(model: M, data: Data): M {
   const mixtureOf = mixturesOf(columns, cells);
   const [overall] = formula.mixtures;
   const scalesTargets = formula.mixtures.some(({ shifts }) => `${shifts}` !== `${overall.shifts}`);
-  const added = rowsByMixture(mixtureOf, 1 + levels.length + labels.length)
+  const added = rowsByKey(mixtureOf, 1 + levels.length + labels.length)
     .slice(1 + levels.length)
     .map((rows) => rows.filter((row) => given.weights?.[row] !== 0))
     .map((rows) => ({ ...overall, ...unitsOfGroup(overall, scalesTargets, cells, given.truth, rows) }));

@@ -3,7 +3,7 @@ import { NonetError } from '../core/error.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import { type Labelled, pickLabelled } from '../explain/rows.js';
 import { areTrainingRows } from '../methods/origin.js';
-import { AnyModel } from '../model/model.js';
+import { FullModel } from '../model/model.js';
 import type { Model } from '../model/types.js';
 import { readTruth, rowsWithTargets } from '../table/targets.js';
 
@@ -14,7 +14,7 @@ export interface Scored extends Labelled {
 
 /** The rows of `data` that a model can be scored on. `name` is what a message calls the data. */
 export function rowsToScore(model: Model, data: Data, name = 'the data'): Scored {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   const sheet = openSheet(data);
   const all = { cells: reader.sheet(sheet), truth: readTruth(sheet, spec.description) };
   const rows = rowsWithTargets(all.truth);

@@ -5,7 +5,7 @@ import { textOf } from '../data/cells.js';
 import { DAY } from '../data/plain.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import { type Column, cellsAsGiven } from '../data/table.js';
-import { AnyModel } from '../model/model.js';
+import { FullModel } from '../model/model.js';
 import type { ColumnInfo, Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
 
@@ -87,7 +87,7 @@ export class Reviewer {
  * The model answers such rows too, but less surely.
  */
 export function review(model: Model, data: Data): RowNotice[] {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   const sheet = openSheet(data);
   const reviewer = new Reviewer(spec);
   reviewer.add(reader.sources(sheet), reader.sheet(sheet));

@@ -1,11 +1,10 @@
-import { NonetError } from '../core/error.js';
+import { NonetError, refuseOptions } from '../core/error.js';
 import { Random } from '../core/random.js';
 import { type Data, type MatrixData, openSheet } from '../data/sheet.js';
 import { assemble } from '../methods/assemble.js';
 import { METHODS, type MethodName, optionsUnusedBy } from '../methods/methods.js';
 import { withOrigin } from '../methods/origin.js';
 import { poseProblem } from '../methods/problem.js';
-import { refuseOptions } from '../methods/settings.js';
 import { groupCellOf } from '../model/evaluator.js';
 import { modelOf } from '../model/model.js';
 import type { Spec } from '../model/spec.js';

@@ -1,12 +1,12 @@
 // The columns that `nonet predict` writes for one batch of rows.
-import { argmax, times } from '../core/arrays.js';
+import { times, winnerAt } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError, quote } from '../core/error.js';
 import type { Sheet } from '../data/sheet.js';
 import { type Cell, cellsAsGiven } from '../data/table.js';
 import { mixturesOf } from '../model/evaluator.js';
 import { intervalsAt } from '../model/interval.js';
-import { AnyModel } from '../model/model.js';
+import { FullModel } from '../model/model.js';
 import type { Model } from '../model/types.js';
 
 export interface PredictOptions {
@@ -27,7 +27,7 @@ type Output = [name: string, values: ArrayLike<Cell>];
 
 /** The header, then a row for each of the batch's. */
 export function predictionRows(model: Model, { sheet, cells, means }: Batch, options: PredictOptions): Cell[][] {
-  const { spec, evaluator } = AnyModel.partsOf(model);
+  const { spec, evaluator } = FullModel.partsOf(model);
   const { table } = sheet;
   const { labels, targets, columns } = spec.description;
   if (options.probabilities && !labels)
@@ -45,7 +45,7 @@ export function predictionRows(model: Model, { sheet, cells, means }: Batch, opt
   });
   targets.forEach((target, output) => {
     const named = (part: string): string => (targets.length > 1 ? `${target}_${part}` : part);
-    const likeliest = (row: number): Cell => labels?.[argmax(answers.map((values) => values[row]))];
+    const likeliest = (row: number): Cell => labels?.[winnerAt(answers, row)];
     outputs.push([named('prediction'), labels ? times(table.rows, likeliest) : answers[output]]);
     if (around) {
       const intervals = times(table.rows, (row) => around(answers[output][row], output, mixtureOf[row]));

@@ -1,12 +1,12 @@
 // Refitting on the rows of some groups would ruin the nets of the others, so their own nets speak for those.
-import { argmax, indicesWhere, pick } from '../core/arrays.js';
+import { argmax, indicesWhere, pick, pickCells } from '../core/arrays.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
 import { groupCellOf } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { bareAnswerer } from './fidelity.js';
 import type { GroupRows } from './group-rows.js';
-import { pickCells, sliceCells } from './sampling.js';
+import { sliceCells } from './sampling.js';
 
 const ROWS_EACH = 20;
 

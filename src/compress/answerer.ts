@@ -1,7 +1,7 @@
-import { square, sum } from '../core/arrays.js';
+import { emptyColumns, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Work } from '../core/work.js';
-import { Evaluator, emptyColumns, mixturesOf } from '../model/evaluator.js';
+import { Evaluator, mixturesOf } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { sliceCells } from './sampling.js';
 

@@ -1,6 +1,6 @@
 // Compresses an ensemble without groups.
 import { shortfallNotices } from '../cluster/clustering.js';
-import { argmax } from '../core/arrays.js';
+import { argmax, pickCells } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { Random } from '../core/random.js';
 import { areTrainingRows } from '../methods/origin.js';
@@ -12,7 +12,6 @@ import type { Labels } from './labels.js';
 import { prepareLesson } from './lesson.js';
 import type { CompressSettings } from './options.js';
 import { planNets } from './plan.js';
-import { pickCells } from './sampling.js';
 import { spreadJob } from './spread-net.js';
 
 /** With no count given, the first whose gap is this small is kept. */

@@ -1,10 +1,9 @@
-import { mean, pick } from '../core/arrays.js';
+import { mean, pick, pickCells } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import { numbersInNetUnits } from '../methods/units.js';
 import type { Spec } from '../model/spec.js';
 import type { Labels } from './labels.js';
-import { pickCells } from './sampling.js';
 
 /** Rows with a group and a target, in the nets' units. */
 export interface GroupRows {

@@ -1,13 +1,14 @@
 // Weighs representatives for each group by how well they explain its rows.
-import { argmax, indices, square, sum, times } from '../core/arrays.js';
+import { argmax, emptyColumns, indices, square, sum, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula, Mixture } from '../core/formula.js';
+import { log } from '../core/math.js';
 import { type Matrix, rowOf, stacked } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
-import { log, Predictor } from '../core/predictor.js';
+import { Predictor } from '../core/predictor.js';
 import { toDigits } from '../core/wording.js';
 import type { Work } from '../core/work.js';
-import { bareFormula, emptyColumns } from '../model/evaluator.js';
+import { bareFormula } from '../model/evaluator.js';
 import { logLosses } from '../model/scores.js';
 import type { GroupRows } from './group-rows.js';
 import { sliceCells } from './sampling.js';

@@ -1,5 +1,5 @@
 // What every attempt at a few nets starts from: probes, the ensemble's answers to them, and its members side by side.
-import { indices } from '../core/arrays.js';
+import { indices, pickCells } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula } from '../core/formula.js';
 import type { Random } from '../core/random.js';
@@ -11,7 +11,7 @@ import type { CompressSettings } from './options.js';
 import { asRow } from './outputs.js';
 import { makeProbes, type Probes } from './probes.js';
 import { type Lineup, lineUp } from './representatives.js';
-import { pickCells, someRows } from './sampling.js';
+import { someRows } from './sampling.js';
 import { type Answers, askNets } from './teacher.js';
 
 const PROBES = 20_000;

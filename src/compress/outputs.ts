@@ -1,5 +1,5 @@
 // Members side by side, as clustering takes them: a row for each, with all its answers in the nets' units.
-import { indices, times } from '../core/arrays.js';
+import { emptyColumns, indices, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { type Formula, type Mixture, plainMixture } from '../core/formula.js';
 import { BLOCK_ROWS } from '../core/heap.js';
@@ -7,7 +7,7 @@ import { type Matrix, rowOf, zeros } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
 import { Predictor } from '../core/predictor.js';
 import type { Work } from '../core/work.js';
-import { bareFormula, emptyColumns } from '../model/evaluator.js';
+import { bareFormula } from '../model/evaluator.js';
 
 /** Rows between pauses. */
 const STINT = 4 * BLOCK_ROWS;

@@ -1,6 +1,6 @@
 // With very many groups, a random few hundred shape the representatives, and the others then join them.
 import { bestRows, hardMemberships } from '../cluster/memberships.js';
-import { indices, indicesWhere, pick } from '../core/arrays.js';
+import { indices, indicesWhere, pick, pickCells } from '../core/arrays.js';
 import type { Formula } from '../core/formula.js';
 import type { Matrix } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
@@ -9,7 +9,6 @@ import { asPart, type Work } from '../core/work.js';
 import type { GroupRows } from './group-rows.js';
 import { outputsOfNets } from './outputs.js';
 import { type Lineup, lineUp } from './representatives.js';
-import { pickCells } from './sampling.js';
 import { studentFormula } from './student.js';
 
 const MOST_CLUSTERED = 4_000;

@@ -1,11 +1,11 @@
 // Expectation and maximisation on the real rows: each representative learns its groups' rows, then groups choose again.
 import { massesOf } from '../cluster/memberships.js';
-import { dot, indices, indicesWhere, mean, pick } from '../core/arrays.js';
+import { dot, indices, indicesWhere, mean, pick, pickCells } from '../core/arrays.js';
 import type { Formula } from '../core/formula.js';
+import { log } from '../core/math.js';
 import { type Matrix, rowOf } from '../core/matrix.js';
 import type { Head, Net } from '../core/net.js';
 import { assignSoftly } from '../core/points.js';
-import { log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import { trainingHeap } from '../core/training-heap.js';
 import type { Examples } from '../core/workbench.js';
@@ -15,7 +15,7 @@ import type { Job } from '../net/job.js';
 import type { Run } from '../run/run.js';
 import type { GroupRows } from './group-rows.js';
 import { groupLosses, logEvidence, NEGLIGIBLE } from './group-weights.js';
-import { pickCells, someRows } from './sampling.js';
+import { someRows } from './sampling.js';
 
 const ROUNDS = 8;
 const STEPS = 30;

@@ -1,11 +1,7 @@
 // Some of a table's rows.
-import { indices, pick } from '../core/arrays.js';
+import { indices, pickCells } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Random } from '../core/random.js';
-
-export function pickCells(cells: Cells, rows: Uint32Array): Float64Array[] {
-  return cells.map((values) => pick(values, rows));
-}
 
 /** Views, not copies. */
 export function sliceCells(cells: Cells, first: number, end?: number): Float64Array[] {

@@ -1,7 +1,7 @@
 import type { Cells } from '../core/encoder.js';
 import { outputCount } from '../core/formula.js';
+import { exp, log } from '../core/math.js';
 import type { Net } from '../core/net.js';
-import { exp, log } from '../core/predictor.js';
 import { withOutputs } from '../core/rescale.js';
 import type { Work } from '../core/work.js';
 

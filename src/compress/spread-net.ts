@@ -1,8 +1,8 @@
 // Nets that were fitted together no longer disagree as the members did, so one small net remembers by how much.
 import { mean, summarise } from '../core/arrays.js';
 import { type Cells, inputCount } from '../core/encoder.js';
+import { log } from '../core/math.js';
 import type { Net } from '../core/net.js';
-import { log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import type { SpreadNet } from '../model/spec.js';
 import { freshNet } from '../net/fresh-net.js';

@@ -1,5 +1,5 @@
 // Imported nets may take and give numbers of any size, and training's rates suit only numbers near 1.
-import { summarise } from '../core/arrays.js';
+import { everyNth, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { withInputs, withOutputs } from '../core/rescale.js';
 import { Evaluator } from '../model/evaluator.js';
@@ -38,7 +38,7 @@ export function standardised(spec: Spec, cells: Cells): Spec {
   if (formula.head !== 'identity') return { ...spec, formula: { ...formula, encoder, nets } };
 
   const stride = Math.ceil(cells[0].length / MOST_ROWS);
-  const sample = cells.map((values) => values.filter((_, row) => row % stride === 0));
+  const sample = cells.map((values) => everyNth(values, stride));
   const [mixture] = formula.mixtures;
   const units = new Evaluator(spec).answers(sample).map(summarise);
   const [shifts, scales] = [units.map(({ mean }) => mean), units.map(({ deviation }) => deviation || 1)];

@@ -25,6 +25,29 @@ export function pick(values: ArrayLike<number>, rows: ArrayLike<number>): Float6
   return result;
 }
 
+export function pickCells(columns: readonly ArrayLike<number>[], rows: ArrayLike<number>): Float64Array[] {
+  return columns.map((values) => pick(values, rows));
+}
+
+export function everyNth<T extends Uint32Array | Float64Array>(values: T, step: number): T {
+  return values.slice(0, Math.ceil(values.length / step)).map((_, place) => values[place * step]) as T;
+}
+
+export function emptyColumns(columns: number, rows: number): Float64Array[] {
+  return times(columns, () => new Float64Array(rows));
+}
+
+/** The rows that have each key from 0 up to `keys`, among the first `count`. */
+export function rowsByKey(keyOf: Uint32Array, keys: number, count = keyOf.length): Uint32Array[] {
+  const ends = new Uint32Array(keys + 1);
+  for (let row = 0; row < count; row++) ends[keyOf[row] + 1]++;
+  for (let key = 1; key <= keys; key++) ends[key] += ends[key - 1];
+  const starts = ends.slice();
+  const rows = new Uint32Array(count);
+  for (let row = 0; row < count; row++) rows[ends[keyOf[row]]++] = row;
+  return times(keys, (key) => rows.subarray(starts[key], starts[key + 1]));
+}
+
 export function sum(values: ArrayLike<number>): number {
   let total = 0;
   for (let index = 0; index < values.length; index++) total += values[index];
@@ -53,6 +76,13 @@ export function clamp(value: number, low: number, high: number): number {
 export function argmax(values: ArrayLike<number>): number {
   let best = 0;
   for (let index = 1; index < values.length; index++) if (values[index] > values[best]) best = index;
+  return best;
+}
+
+/** The first column that is largest in one row. */
+export function winnerAt(columns: readonly ArrayLike<number>[], row: number): number {
+  let best = 0;
+  for (let index = 1; index < columns.length; index++) if (columns[index][row] > columns[best][row]) best = index;
   return best;
 }
 

@@ -36,3 +36,8 @@ export function quote(value: unknown): string {
   const text = withoutPasswords(String(value));
   return JSON.stringify(text.length > 60 ? `${text.slice(0, 57)}...` : text);
 }
+
+export function refuseOptions(options: object, names: readonly string[], why: string): void {
+  const given = names.find((name) => options[name as keyof object] !== undefined);
+  if (given) throw new NonetError('bad-option', `${given} cannot be used ${why}`);
+}

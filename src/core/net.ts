@@ -36,6 +36,10 @@ export function weightCount(sizes: readonly number[]): number {
   return layersOf(sizes)[sizes.length - 2].end;
 }
 
+export function areAlike(net: Net, other?: Net): boolean {
+  return net.activation === other?.activation && `${net.sizes}` === `${other.sizes}`;
+}
+
 export function parameterCount(nets: readonly Net[]): number {
   return nets.reduce((count, net) => count + net.weights.length, 0);
 }

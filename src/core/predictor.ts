@@ -1,50 +1,29 @@
 import { indices } from './arrays.js';
+import { cache, type RuntimeKernels } from './cache.js';
 import { type Cells, inputCount, placeEncoder, writeRows } from './encoder.js';
 import type { Formula } from './formula.js';
-import { runtimeWasm } from './generated/runtime.js';
-import { BLOCK_ROWS, Heap, type Kernels, LINE } from './heap.js';
-import { HEADS, linesOf, placeNet } from './net.js';
-import { lazyModule } from './wasm.js';
+import { BLOCK_ROWS, type Heap, LINE } from './heap.js';
+import type { Matrix } from './matrix.js';
+import { areAlike, HEADS, linesOf, placeNet } from './net.js';
 
-export interface RuntimeKernels extends Kernels {
-  predictRow(model: number, mixture: number, scratch: number): void;
-  predictBlock(model: number, mixture: number, scratch: number, count: number, withVariance: boolean): void;
-}
-
-/** All models share one instance as a cache, which starts again when it holds this much. */
+/** The cache starts again, as a new generation, when it holds this much. */
 const CACHE_BYTES = 2 ** 26;
-const runtimeModule = lazyModule(runtimeWasm);
-let shared: Heap<RuntimeKernels> | undefined;
 let generation = 0;
 
-function cache(): Heap<RuntimeKernels> {
-  shared ??= new Heap(new WebAssembly.Instance(runtimeModule()));
-  return shared;
-}
-
-/** In float32 precision, and the same on every engine, which `Math.exp` and `Math.log` are not. */
-export const exp = (x: number): number => cache().kernels.exp(x);
-export const log = (x: number): number => cache().kernels.log(x);
-
-/** Where a formula is in the cache. Mixtures and their nets are copied in as they are first used. */
-interface Placed {
-  generation: number;
-  model: number;
-  rowScratch: number;
-  row: number;
-  answer: number;
-  mixtures: number[];
-  nets: number[];
-}
-
-/** Evaluates a formula. It holds nothing that needs to be freed. */
+/** Evaluates a formula. It holds nothing that needs to be freed. Mixtures and nets are placed as they are first used. */
 export class Predictor {
   readonly outputs: number;
   readonly #formula: Formula;
   readonly #heap: Heap<RuntimeKernels>;
   readonly #answer: Float64Array;
   readonly #lines: number;
-  #placed: Placed | undefined;
+  // Addresses in the heap, which hold for one generation.
+  #generation = -1;
+  #model = 0;
+  #rowScratch = 0;
+  #rowAreas: number[] = [];
+  #mixtures: number[] = [];
+  #nets: number[] = [];
 
   /** A `heap` of the caller's own is never reset, so what is placed there can be copied into a standalone module. */
   constructor(formula: Formula, heap = cache()) {
@@ -55,106 +34,100 @@ export class Predictor {
     this.#lines = formula.nets.reduce((most, net) => Math.max(most, linesOf(net)), 0);
   }
 
-  /** The result is overwritten by the next call. */
-  answerRow(cells: Float64Array, mixture: number): Float64Array {
-    const placed = this.place(mixture);
+  /** The answer or, `asVariance`, the nets' variance in their own units. The result is overwritten by the next call. */
+  answerRow(cells: Float64Array, mixture: number, asVariance = false): Float64Array {
+    const mixtureAt = this.#place(mixture);
     const answer = this.#answer;
-    const heap = this.#heap;
-    const { f64 } = heap;
-    f64.set(cells, placed.row >>> 3);
-    heap.kernels.predictRow(placed.model, placed.mixtures[mixture], placed.rowScratch);
-    for (let output = 0, at = placed.answer >>> 3; output < answer.length; output++) answer[output] = f64[at + output];
+    const { f64, kernels } = this.#heap;
+    f64.set(cells, this.#rowAreas[0] >>> 3);
+    kernels.predictRow(this.#model, mixtureAt, this.#rowScratch, asVariance);
+    const at = (this.#rowAreas[1] >>> 3) + (asVariance ? answer.length : 0);
+    for (let output = 0; output < answer.length; output++) answer[output] = f64[at + output];
     return answer;
   }
 
   /**
    * Writes the answers to the listed `rows` at those rows of `answers`, an array for each output.
-   * `variances` gets the variance across the nets, in the nets' own units.
+   * `variances` gets the variance across the nets, in the nets' own units. A matrix's `rows` must be consecutive.
    */
-  answerRows(cells: Cells, rows: Uint32Array, mixture: number, answers: Cells, variances?: Cells): void {
-    const placed = this.place(mixture);
+  answerRows(cells: Cells | Matrix, rows: Uint32Array, mixture: number, answers: Cells, variances: Cells = []): void {
+    const mixtureAt = this.#place(mixture);
     const heap = this.#heap;
-    const outputs = this.outputs;
+    const { cells: width, encoder } = this.#formula;
+    const moments = 2 * this.outputs;
     const { top } = heap;
-    const [scratch, cellsAt, moments, answersAt] = this.blockScratch(rows.length);
-    const { f32, f64 } = heap;
+    // The lines in each area of a `BlockScratch`. Those of float64 count double.
+    const areas = [2 * width, 2 * moments, inputCount(encoder), this.#lines, moments].map((lines) =>
+      heap.reserve(lines * LINE),
+    );
+    const scratch = heap.record(...areas, heap.copyIn(indices(BLOCK_ROWS)));
+    const { f64, kernels } = heap;
     for (let first = 0; first < rows.length; first += BLOCK_ROWS) {
       const block = rows.subarray(first, first + BLOCK_ROWS);
-      writeRows(heap, cellsAt, cells, block);
-      heap.kernels.predictBlock(placed.model, placed.mixtures[mixture], scratch, block.length, !!variances);
-      for (let output = 0; output < outputs; output++) {
-        const [answerAt, varianceAt] = [(answersAt >>> 3) + output, (moments + (outputs + output) * LINE) >>> 2];
-        for (let index = 0; index < block.length; index++) {
-          answers[output][block[index]] = f64[answerAt + index * outputs];
-          if (variances) variances[output][block[index]] = f32[varianceAt + index];
-        }
-      }
+      const start = block[0] * width;
+      if ('data' in cells) f64.set(cells.data.subarray(start, start + BLOCK_ROWS * width), areas[0] >>> 3);
+      else writeRows(heap, areas[0], cells, block);
+      kernels.predictBlock(this.#model, mixtureAt, scratch, block.length, variances.length > 0);
+      [...answers, ...variances].forEach((values, moment) => {
+        const at = (areas[1] >>> 3) + moment;
+        for (let index = 0; index < block.length; index++) values[block[index]] = f64[at + index * moments];
+      });
     }
     heap.top = top;
   }
 
-  blockScratch(rows: number): [scratch: number, cellsAt: number, moments: number, answersAt: number] {
-    const heap = this.#heap;
-    const outputs = this.outputs;
-    const cellsAt = heap.reserve(BLOCK_ROWS * this.#formula.cells * 8);
-    const order = heap.copyIn(indices(Math.min(BLOCK_ROWS, rows)));
-    const inputs = heap.reserve(inputCount(this.#formula.encoder) * LINE);
-    const moments = heap.reserve(2 * outputs * LINE);
-    const answersAt = heap.reserve(BLOCK_ROWS * outputs * 8);
-    const scratch = heap.record(cellsAt, order, inputs, heap.reserve(this.#lines * LINE), moments, answersAt);
-    return [scratch, cellsAt, moments, answersAt];
+  /** What `predictRow` takes. */
+  addresses(mixture: number): [mixture: number, model: number, scratch: number] {
+    return [this.#place(mixture), this.#model, this.#rowScratch];
   }
 
-  place(mixture: number): Placed {
-    const placed = this.#placed;
-    return placed?.generation === generation && placed.mixtures[mixture] ? placed : this.#placeMixture(mixture);
+  #place(mixture: number): number {
+    return (this.#generation === generation && this.#mixtures[mixture]) || this.#placeMixture(mixture);
   }
 
-  #placeMixture(mixture: number): Placed {
+  #placeMixture(mixture: number): number {
     const heap = this.#heap;
     const formula = this.#formula;
-    if (heap === shared && heap.top > CACHE_BYTES) {
+    if (heap === cache() && heap.top > CACHE_BYTES) {
       heap.top = heap.kernels.heapBase.value;
       generation++;
     }
-    if (this.#placed?.generation !== generation) this.#placed = this.#placeModel();
-    const placed = this.#placed;
+    if (this.#generation !== generation) this.#placeModel(heap, formula);
     const { nets, shares, shifts, scales, cellUnits } = formula.mixtures[mixture];
     const members = nets.map((net, index) => {
-      placed.nets[net] ??= placeNet(heap, formula.nets[net]);
-      return [placed.nets[net], shares[index]];
+      this.#nets[net] ??= placeNet(heap, formula.nets[net]);
+      return [this.#nets[net], shares[index]];
     });
-    const units = [shifts, scales, cellUnits?.flat()].map((values) =>
+    const shapeChanges = nets.map((net, index) => +!areAlike(formula.nets[net], formula.nets[nets[index - 1]]));
+    const arrays = [shifts, scales, cellUnits?.flat(), shapeChanges].map((values) =>
       values ? heap.copyIn(Float64Array.from(values)) : 0,
     );
-    placed.mixtures[mixture] = heap.record(heap.records('if', members), nets.length, ...units);
-    return placed;
+    this.#mixtures[mixture] = heap.record(heap.records('if', members), nets.length, ...arrays);
+    return this.#mixtures[mixture];
   }
 
-  #placeModel(): Placed {
-    const heap = this.#heap;
-    const formula = this.#formula;
+  #placeModel(heap: Heap<RuntimeKernels>, { cells, encoder, nets, head, terms, floors }: Formula): void {
     const outputs = this.outputs;
-    const inputs = inputCount(formula.encoder);
-    const encoder = placeEncoder(heap, formula.encoder, formula.cells);
-    const floors = heap.copyIn(Float64Array.from(formula.floors, (floor) => floor ?? -Infinity));
-    const terms = formula.terms.map(({ cell, ramp, values }) => {
-      return [
-        ...(ramp ?? [0, 0]),
-        cell * 8,
-        ramp ? 0 : values.length,
-        heap.copyIn(Float64Array.from(values.flat())),
-        0,
-      ];
+    const termFields = terms.map(({ cell, ramp, values }) => {
+      const valuesAt = heap.copyIn(Float64Array.from(values.flat()));
+      return [...(ramp ?? [0, 0]), cell * 8, ramp ? 0 : values.length, valuesAt, 0];
     });
-    const head = HEADS.indexOf(formula.head);
-    const model = heap.record(encoder, inputs, outputs, head, floors, heap.records('ddiiii', terms), heap.top);
-
-    const widest = formula.nets.reduce((most, { sizes }) => Math.max(most, ...sizes.slice(1)), 0);
-    const slot = 64 * Math.ceil(widest / 16);
-    const slots = slot * Math.min(BLOCK_ROWS, formula.nets.length);
-    const areas = [formula.cells * 8, outputs * 8, inputs * 4, slots, slots].map((size) => heap.allocate(size));
-    const rowScratch = heap.record(...areas, slot, heap.allocate(outputs * LINE));
-    return { generation, model, rowScratch, row: areas[0], answer: areas[1], mixtures: [], nets: [] };
+    this.#model = heap.record(
+      placeEncoder(heap, encoder, cells),
+      outputs,
+      HEADS.indexOf(head),
+      heap.copyIn(Float64Array.from(floors, (floor) => floor ?? -Infinity)),
+      heap.records('ddiiii', termFields),
+      heap.top,
+    );
+    // The floats in each area of a `RowScratch`. Padding at most doubles a net's lines.
+    const units = 2 * this.#lines * Math.min(BLOCK_ROWS, nets.length);
+    this.#rowAreas = [2 * cells, 4 * outputs, inputCount(encoder), units, outputs * BLOCK_ROWS].map((floats) =>
+      heap.allocate(floats * 4),
+    );
+    this.#rowScratch = heap.record(...this.#rowAreas);
+    this.#mixtures = [];
+    this.#nets = [];
+    this.#generation = generation;
   }
 }

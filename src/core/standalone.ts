@@ -1,9 +1,10 @@
 // Lays one model out in a fresh memory of the standalone module. assembly/standalone.ts has the records.
 import { instantiateSync } from '@assemblyscript/loader';
+import type { RuntimeKernels } from './cache.js';
 import type { Formula } from './formula.js';
 import { standaloneWasm } from './generated/standalone.js';
 import { Heap } from './heap.js';
-import { Predictor, type RuntimeKernels } from './predictor.js';
+import { Predictor } from './predictor.js';
 import { lazyModule } from './wasm.js';
 
 interface StandaloneKernels extends RuntimeKernels {
@@ -26,8 +27,8 @@ export function standaloneMemory({ formula, spread, calibrations, levelRules, gr
   const heap = new Heap<StandaloneKernels>(instantiateSync(standaloneModule(), {}).instance);
   const numbers = (values: number[]): number => heap.copyIn(Float64Array.from(values));
   const placeWhole = (predictor: Predictor): number => {
-    const mixtures = Uint32Array.from(formula.mixtures, (_, mixture) => predictor.place(mixture).mixtures[mixture]);
-    const { model, rowScratch } = predictor.place(0);
+    const mixtures = Uint32Array.from(formula.mixtures, (_, mixture) => predictor.addresses(mixture)[0]);
+    const [, model, rowScratch] = predictor.addresses(0);
     return heap.record(model, heap.copyIn(mixtures), rowScratch);
   };
   const predictor = new Predictor(formula, heap);
@@ -38,7 +39,6 @@ export function standaloneMemory({ formula, spread, calibrations, levelRules, gr
     placeWhole(predictor),
     spread ? placeWhole(new Predictor(spread.formula, heap)) : heap.record(0, 0, 0),
     spread ? numbers(spread.bounds.flat()) : 0,
-    spread ? 0 : predictor.blockScratch(1)[0],
     errors.length > 0 ? heap.records('dddiiii', errors) : 0,
     Math.max(0, errors.length - predictor.outputs),
     numbers(levelRules.flatMap(({ count, unseen }) => [count, unseen])),

@@ -1,8 +1,8 @@
 // Clusters a model's members by what they predict.
 import { massesOf } from '../cluster/memberships.js';
 import { alone } from '../compress/outputs.js';
-import { pickCells, someCells } from '../compress/sampling.js';
-import { indices, times } from '../core/arrays.js';
+import { someCells } from '../compress/sampling.js';
+import { indices, pickCells, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { rowOf, stacked } from '../core/matrix.js';
 import type { Random } from '../core/random.js';

@@ -1,7 +1,7 @@
 // What each of the user's columns does to the prediction.
 import { Answerer } from '../compress/answerer.js';
-import { pickCells, someRows } from '../compress/sampling.js';
-import { clamp, indices, mean } from '../core/arrays.js';
+import { someRows } from '../compress/sampling.js';
+import { clamp, indices, mean, pickCells } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Random } from '../core/random.js';
 import { asPart, type Work } from '../core/work.js';

@@ -1,6 +1,5 @@
 // How close a few clusters come to the whole model (the paper's Figure 1), without retraining.
-import { pickCells } from '../compress/sampling.js';
-import { sum } from '../core/arrays.js';
+import { pickCells, sum } from '../core/arrays.js';
 import { type Cells, inputCount } from '../core/encoder.js';
 import { weightCount } from '../core/net.js';
 import type { Random } from '../core/random.js';

@@ -1,13 +1,12 @@
 // Finds again which rows each net never trained on, and answers each row with those nets alone.
 import { type Answered, Answerer } from '../compress/answerer.js';
-import { pickCells, someRows } from '../compress/sampling.js';
-import { indices, square } from '../core/arrays.js';
+import { someRows } from '../compress/sampling.js';
+import { emptyColumns, indices, pickCells, square } from '../core/arrays.js';
 import { Random } from '../core/random.js';
 import { asPart, finish, type Work } from '../core/work.js';
 import { findName, type Sheet } from '../data/sheet.js';
 import { areTrainingRows, splitsFingerprint } from '../methods/origin.js';
 import { resample, type Split } from '../methods/resample.js';
-import { emptyColumns } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { givenHoldOut } from '../table/hold-out.js';
 import { type Labelled, pickLabelled, reweighted } from './rows.js';

@@ -1,13 +1,12 @@
 // Changing one column of a wide table leaves most of each first layer's sums as they were. So a narrow model stands in:
 // its inputs are that column's, and one for each row, whose weights are the other columns' sums on that row. Without
 // it, probing every column would take time in proportion to the square of their number.
-import { indices, times } from '../core/arrays.js';
+import { emptyColumns, indices, times } from '../core/arrays.js';
 import { type Cells, type Field, inputCount } from '../core/encoder.js';
 import { plainMixture } from '../core/formula.js';
 import { type Net, weightCount } from '../core/net.js';
 import { Predictor } from '../core/predictor.js';
 import type { Work } from '../core/work.js';
-import { emptyColumns } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { oneHotField } from '../table/fit-encoder.js';
 

@@ -1,6 +1,5 @@
 // Rows with targets, and how models and their answers are compared on them.
-import { pickCells } from '../compress/sampling.js';
-import { mean, square, sum } from '../core/arrays.js';
+import { mean, pickCells, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Spec } from '../model/spec.js';
 

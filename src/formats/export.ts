@@ -1,8 +1,7 @@
 import { checkOptions } from '../api/option-kinds.js';
-import { NonetError } from '../core/error.js';
+import { NonetError, refuseOptions } from '../core/error.js';
 import { counted } from '../core/wording.js';
-import { refuseOptions } from '../methods/settings.js';
-import { AnyModel } from '../model/model.js';
+import { FullModel } from '../model/model.js';
 import type { Model } from '../model/types.js';
 import { cHeader } from './c.js';
 import { int8Cost } from './int8.js';
@@ -39,7 +38,7 @@ function checkCombination(options: ExportOptions): void {
  * const { files } = await exportModel(model, { format: 'c', prefix: 'houses' });
  */
 export async function exportModel(model: Model, options: ExportOptions): Promise<Exported> {
-  const { spec } = AnyModel.partsOf(model);
+  const { spec } = FullModel.partsOf(model);
   checkOptions('exportModel', EXPORT_OPTIONS, options);
   checkCombination(options);
   const { format, prefix = 'model', int8 = false, data, level = 0.9 } = options;

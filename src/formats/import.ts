@@ -1,13 +1,12 @@
 import { checkOptions } from '../api/option-kinds.js';
 import { times } from '../core/arrays.js';
 import type { Field } from '../core/encoder.js';
-import { NonetError, quote } from '../core/error.js';
+import { NonetError, quote, refuseOptions } from '../core/error.js';
 import { outputCount, plainMixture } from '../core/formula.js';
 import { checkLimit } from '../core/limits.js';
 import type { Net } from '../core/net.js';
 import { withInputs } from '../core/rescale.js';
 import { LEAST_PROBABILITY } from '../methods/assemble.js';
-import { refuseOptions } from '../methods/settings.js';
 import { modelOf } from '../model/model.js';
 import type { Description, Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';

@@ -1,5 +1,5 @@
 // Turns any method's nets into the one kind of model.
-import { pick } from '../core/arrays.js';
+import { pick, pickCells } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Formula, Term } from '../core/formula.js';
 import type { Calibration, Spec } from '../model/spec.js';
@@ -39,7 +39,7 @@ export async function assemble(method: string, problem: Problem, ensemble: Ensem
   const description = { method, columns, targets, labels, weight, growth: ensemble.growth, notices: dataset.notices };
   if (heldOut.rows.length === 0) return { description, formula, calibrations: [] };
 
-  const truth = await run.step(() => problem.truth.map((values) => pick(values, heldOut.rows)));
+  const truth = await run.step(() => pickCells(problem.truth, heldOut.rows));
   const mixtureOf = heldOut.rows.map((row) => problem.mixtureOf[row]);
   const unitsOf = (row: number): Units => units[mixtureOf[row]];
   let answers: Cells = await run.step(() =>

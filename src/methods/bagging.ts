@@ -1,55 +1,12 @@
-import { NonetError } from '../core/error.js';
-import type { Head } from '../core/net.js';
-import type { Random } from '../core/random.js';
-import { freshNet } from '../net/fresh-net.js';
+import { times } from '../core/arrays.js';
 import type { Job } from '../net/job.js';
 import { HeldOutPool } from './held-out.js';
+import { defaultHidden, headOf, memberJob } from './member.js';
 import type { Problem } from './problem.js';
-import type { HeldOut, Recipe, RecipeOptions } from './recipe.js';
+import type { Recipe, RecipeOptions } from './recipe.js';
 import { checkResampling, foldsFor, resample, type Split } from './resample.js';
-import { refuseOptions, settingsFor, sizesOf } from './settings.js';
+import { sizesOf } from './settings.js';
 import { blend, SMOOTH_SHRINKING, withBinsLast, withoutBins } from './smooth.js';
-
-export function headOf({ dataset }: Problem, { combine }: RecipeOptions = {}): Head {
-  if (dataset.labels) return combine === 'vote' ? 'vote' : 'softmax';
-  if (combine === 'vote') refuseOptions({ combine }, ['combine'], 'to vote on a number');
-  return 'identity';
-}
-
-/** The job of one independent net on one split. Without resampling, the validation rows are the held-out ones. */
-export function memberJob(
-  problem: Problem,
-  options: RecipeOptions,
-  sizes: number[],
-  split: Split,
-  random: Random,
-): Job {
-  const { examples, validation } = problem;
-  const { activation = 'relu', resample: sampling, earlyStopping = sampling !== 'none' || !!validation } = options;
-  if (earlyStopping && sampling === 'none' && !validation) {
-    throw new NonetError(
-      'bad-option',
-      'earlyStopping needs held-out rows: give validation, or another resample than none',
-    );
-  }
-  if (!earlyStopping) refuseOptions(options, ['patience'], 'without early stopping');
-  const heldOut = sampling === 'none' ? validation : { examples, rows: split.heldOut };
-  return {
-    nets: [freshNet(sizes, activation, random.fork())],
-    head: headOf(problem),
-    training: { examples, rows: split.training },
-    stopOn: earlyStopping ? (validation ?? heldOut) : undefined,
-    heldOut,
-    settings: settingsFor(options, problem.dataset.rows, split.training.length),
-    seed: random.seed(),
-  };
-}
-
-/** A last hidden layer that is narrow beside the outputs would choke them. */
-export function defaultHidden(outputs: number): number[] {
-  if (outputs <= 6) return [32, 16];
-  return outputs <= 12 ? [64, 32] : outputs <= 50 ? [64, 64] : [128, 128];
-}
 
 /** Which nets are smooth: those of every second partition into folds, if there are two or more. */
 function smoothMembers(
@@ -88,13 +45,10 @@ export const bagging: Recipe = async (problem, options, random, run) => {
   const results = await run.fit(jobs);
 
   const nets = results.flatMap((result) => result.nets);
-  const answersOfKind = async (kind: boolean): Promise<HeldOut> => {
-    const pool = new HeldOutPool(problem, head === 'vote');
-    for (const [member, job] of jobs.entries())
-      if (isSmooth[member] === kind) await run.step(() => pool.add([job], [results[member]]));
-    return run.step(() => pool.heldOut());
-  };
-  const [binnedAnswers, smoothAnswers] = [await answersOfKind(false), await answersOfKind(true)];
+  const pools = times(2, () => new HeldOutPool(problem, head === 'vote'));
+  for (const [member, job] of jobs.entries())
+    await run.step(() => pools[+isSmooth[member]].add([job], [results[member]]));
+  const [binnedAnswers, smoothAnswers] = await run.step(() => pools.map((pool) => pool.heldOut()));
   const smoothCount = isSmooth.filter(Boolean).length;
   const { share, heldOut } = smoothCount
     ? await run.perform(blend(problem, binnedAnswers, smoothAnswers))

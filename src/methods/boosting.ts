@@ -1,12 +1,13 @@
 // Boosting: each net trains on a sample that favours the rows which the nets before it got wrong.
-import { dot, pick, square, sum, summarise, times } from '../core/arrays.js';
+import { dot, pickCells, square, sum, summarise, winnerAt } from '../core/arrays.js';
+import { exp, log } from '../core/math.js';
 import type { Net } from '../core/net.js';
-import { exp, log } from '../core/predictor.js';
 import type { Random } from '../core/random.js';
 import { freshNet } from '../net/fresh-net.js';
-import { defaultHidden, headOf } from './bagging.js';
-import { answersOf, divide, ensembleOf, sharedJob, winnerAt } from './division.js';
-import type { Problem } from './problem.js';
+import { answersOf, divide } from './division.js';
+import { HeldOutPool } from './held-out.js';
+import { defaultHidden, headOf, jobOn } from './member.js';
+import { type Problem, weightsOfRows } from './problem.js';
 import type { Recipe } from './recipe.js';
 import { foldsFor } from './resample.js';
 import { sizesOf } from './settings.js';
@@ -47,7 +48,7 @@ export function arcRule(rows: number): Reweigh {
 
 /** 1 for a wrong class. For numbers, the distance from the targets as a share of the largest. */
 function lossesOf({ dataset, examples }: Problem, rows: Uint32Array, answers: Float32Array[]): Float64Array {
-  const targets = examples.targets.cells.map((values) => pick(values, rows));
+  const targets = pickCells(examples.targets.cells, rows);
   if (dataset.labels) return targets[0].map((label, place) => Number(winnerAt(answers, place) !== label));
   const distances = targets[0].map((_, place) =>
     Math.sqrt(targets.reduce((total, values, output) => total + square(values[place] - answers[output][place]), 0)),
@@ -74,37 +75,36 @@ function boosting(ruleFor: (problem: Problem, rows: Uint32Array) => Reweigh): Re
     const { activation = 'relu', combine = problem.dataset.labels ? 'vote' : 'mean' } = options;
     const [head, memberHead] = [headOf(problem, { combine }), headOf(problem)];
     const sizes = sizesOf(problem, hidden, count);
-    const division = divide(problem, random);
-    const { training, validation } = division;
+    const { training, validation, splits } = divide(problem, random);
     const reweigh = ruleFor(problem, training.rows);
 
     const nets: Net[] = [];
     const says: number[] = [];
-    const totals = times(problem.outputs, () => new Float32Array(validation.rows.length));
+    const pool = new HeldOutPool(problem, head === 'vote');
     let { rows } = training;
     while (nets.length < count) {
       const part = run.part(nets.length / count, (nets.length + 1) / count, `net ${nets.length + 1} of ${count}`);
-      const job = sharedJob(problem, options, { ...division, training: { ...training, rows } }, random);
-      const start = freshNet(sizes, activation, random.fork());
-      const [fitted] = await part.fit([{ ...job, nets: [start], head: memberHead }]);
+      const job = {
+        ...jobOn(problem, options, { training: { ...training, rows }, validation }, random),
+        nets: [freshNet(sizes, activation, random.fork())],
+        head: memberHead,
+      };
+      const [fitted] = await part.fit([job]);
       const answers = await answersOf(fitted.nets, memberHead, training, part.part(1, 1));
       const { say, weights } = reweigh(lossesOf(problem, training.rows, answers));
       rows = random.shuffle(drawByWeight(training.rows, weights, random));
       nets.push(fitted.nets[0]);
       says.push(say);
-      validation.rows.forEach((_, place) => {
-        if (head === 'vote') totals[winnerAt(fitted.heldOut, place)][place] += say;
-        else for (const [output, values] of totals.entries()) values[place] += say * fitted.heldOut[output][place];
-      });
+      pool.add([job], [fitted], say);
     }
     const total = sum(says);
-    const means = totals.map((values) => values.map((value) => value / total));
-    return ensembleOf(division, { nets, head, shares: says.map((say) => say / total) }, means);
+    const mixtures = [{ nets: [...nets.keys()], shares: says.map((say) => say / total) }];
+    return { nets, head, mixtures, heldOut: pool.heldOut(), splits };
   };
 }
 
-export const adaboost = boosting(({ dataset: { labels }, examples: { weights } }, rows) =>
-  adaBoostRule(weights ? pick(weights, rows) : new Float64Array(rows.length).fill(1), labels ? labels.length - 1 : 1),
+export const adaboost = boosting((problem, rows) =>
+  adaBoostRule(weightsOfRows(problem, rows), problem.dataset.labels ? problem.outputs - 1 : 1),
 );
 
 export const arc = boosting((_, rows) => arcRule(rows.length));

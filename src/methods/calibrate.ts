@@ -1,5 +1,6 @@
 // Intervals from held-out errors, scaled by a straight-line fit of the error's size to the answer.
 import { dot, mean } from '../core/arrays.js';
+import { toDigits } from '../core/wording.js';
 import type { Work } from '../core/work.js';
 import { typicalError } from '../model/interval.js';
 import type { Calibration } from '../model/spec.js';
@@ -44,5 +45,5 @@ export function* calibrate(
   sorted.sort();
   const ranks = ranksFor(sorted.length);
   const widths = Array.from(totals, (total, mixture) => Math.fround(total / counts[mixture]));
-  return { ...line, ranks, ratios: ranks.map((rank) => Number(sorted[rank - 1].toPrecision(5))), widths };
+  return { ...line, ranks, ratios: ranks.map((rank) => toDigits(sorted[rank - 1], 5)), widths };
 }

@@ -2,9 +2,11 @@
 import { clamp } from '../core/arrays.js';
 import { type Activation, type Head, type Net, parameterCount, weightCount } from '../core/net.js';
 import type { Random } from '../core/random.js';
-import type { Sample, Settings } from '../net/job.js';
+import type { Job, Sample, Settings } from '../net/job.js';
+import type { Run } from '../run/run.js';
+import { type Division, ensembleOf } from './division.js';
 import type { Problem } from './problem.js';
-import type { RecipeOptions } from './recipe.js';
+import type { Ensemble, RecipeOptions } from './recipe.js';
 import { settingsFor } from './settings.js';
 
 export const DEFAULT_LAMBDA = 0.5;
@@ -17,7 +19,7 @@ export function smallNet(sizes: number[], activation: Activation, random: Random
 }
 
 /** Sigmoid units bring sigmoid outputs and squared error, on which negative correlation was defined. */
-export function headFor({ dataset }: Problem, activation: Activation): Head {
+export function classicHead({ dataset }: Problem, activation: Activation): Head {
   if (!dataset.labels) return 'identity';
   return activation === 'sigmoid' ? 'sigmoid' : 'softmax';
 }
@@ -35,9 +37,22 @@ export function classicSettings(options: RecipeOptions, { rows }: Sample, epochs
   return epochs ? settings : { ...settings, steps: 0 };
 }
 
-/** The last stage: as long as the validation rows gain. Large tables and ensembles get fewer passes. */
-export function finalSettings(options: RecipeOptions, training: Sample, nets: readonly Net[]): Settings {
-  const updates = Math.min(5e6, FINAL_EFFORT / parameterCount(nets));
+/**
+ * The last stage: the nets train together as long as the validation rows gain. Large tables and ensembles
+ * get fewer passes. It takes the progress bar from `start` on.
+ */
+export async function finishTogether(
+  options: RecipeOptions,
+  division: Division,
+  team: Pick<Job, 'nets' | 'head' | 'lambda' | 'seed'>,
+  run: Run,
+  start: number,
+): Promise<Ensemble> {
+  const { training, validation } = division;
+  const updates = Math.min(5e6, FINAL_EFFORT / parameterCount(team.nets));
   const { finalEpochs = epochsFor(training, updates, 5, 2000), patience = epochsFor(training, 1e5, 2, 50) } = options;
-  return classicSettings({ ...options, patience }, training, finalEpochs);
+  const settings = classicSettings({ ...options, patience }, training, finalEpochs);
+  const job = { ...team, training, stopOn: settings.steps ? validation : undefined, heldOut: validation, settings };
+  const [fitted] = await run.part(start, 1, 'training the nets together').fit([job]);
+  return ensembleOf(division, team.head, fitted);
 }

@@ -4,9 +4,8 @@ import { square, times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { layersOf, type Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
-import type { Job } from '../net/job.js';
-import { classicSettings, DEFAULT_LAMBDA, epochsFor, finalSettings, headFor, smallNet } from './classic.js';
-import { divide, ensembleOf } from './division.js';
+import { classicHead, classicSettings, DEFAULT_LAMBDA, epochsFor, finishTogether, smallNet } from './classic.js';
+import { divide } from './division.js';
 import type { Problem } from './problem.js';
 import type { Recipe } from './recipe.js';
 import { sizesOf } from './settings.js';
@@ -54,11 +53,8 @@ export const cnne: Recipe = async (problem, options, random, run) => {
   const division = divide(problem, random);
   const { training, validation } = division;
   const { activation = 'sigmoid', lambda = DEFAULT_LAMBDA, epochs = epochsFor(training, 2e4, 1, 100) } = options;
-  const head = headFor(problem, activation);
+  const head = classicHead(problem, activation);
   const newNet = (): Net => smallNet(sizes, activation, random.fork());
-  const jobOf = (nets: Net[], settings: Job['settings']): Job => {
-    return { nets, head, lambda, training, heldOut: validation, settings, seed: random.seed() };
-  };
 
   let nets = times(Math.min(2, most), newNet);
   let best = { nets, error: Infinity };
@@ -66,20 +62,26 @@ export const cnne: Recipe = async (problem, options, random, run) => {
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const stage = `growing nets of ${nets.map((net) => net.sizes[1]).join(', ')} units`;
     const part = run.part(0, GROWING).part(round / MOST_ROUNDS, (round + 1) / MOST_ROUNDS, stage);
-    const [fitted] = await part.fit([jobOf(nets, classicSettings(options, training, epochs))]);
+    const settings = classicSettings(options, training, epochs);
+    const [fitted] = await part.fit([
+      { nets, head, lambda, training, heldOut: validation, settings, seed: random.seed() },
+    ]);
     ({ nets } = fitted);
     const error = squaredError(problem, validation.rows, fitted.heldOut);
-    if (error < GAIN * best.error) [best, idleUnits, idleNets] = [{ nets, error }, 0, 0];
-    else if (idleUnits++ < IDLE_UNITS) {
+    if (error < GAIN * best.error) {
+      best = { nets, error };
+      idleUnits = idleNets = 0;
+    } else if (idleUnits < IDLE_UNITS) {
+      idleUnits++;
       nets = nets.map((net, index) => (index < firstGrowing ? net : withNewUnit(net, random.fork())));
-    } else if (idleNets++ < IDLE_NETS && nets.length < most) {
-      [firstGrowing, idleUnits] = [nets.length, 0];
+    } else if (idleNets < IDLE_NETS && nets.length < most) {
+      idleNets++;
+      idleUnits = 0;
+      firstGrowing = nets.length;
       nets = [...nets, newNet()];
     } else break;
   }
 
-  const settings = finalSettings(options, training, best.nets);
-  const job = { ...jobOf(best.nets, settings), stopOn: settings.steps ? validation : undefined };
-  const [fitted] = await run.part(GROWING, 1, 'training the nets together').fit([job]);
-  return ensembleOf(division, { nets: fitted.nets, head }, fitted.heldOut);
+  const team = { nets: best.nets, head, lambda, seed: random.seed() };
+  return finishTogether(options, division, team, run, GROWING);
 };

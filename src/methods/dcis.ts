@@ -1,12 +1,12 @@
 // Akhand, Islam and Murase, "A constructive algorithm for neural network ensemble: dynamical change in input space".
-import { clamp } from '../core/arrays.js';
+import { clamp, winnerAt } from '../core/arrays.js';
 import type { Net } from '../core/net.js';
 import { UNKNOWN } from '../model/levels.js';
 import type { Growth } from '../model/spec.js';
 import type { Sample } from '../net/job.js';
 import type { Run } from '../run/run.js';
-import { classicSettings, DEFAULT_LAMBDA, epochsFor, finalSettings, smallNet } from './classic.js';
-import { answersOf, divide, ensembleOf, winnerAt } from './division.js';
+import { classicSettings, DEFAULT_LAMBDA, epochsFor, finishTogether, smallNet } from './classic.js';
+import { answersOf, divide } from './division.js';
 import type { Recipe } from './recipe.js';
 import { sizesOf } from './settings.js';
 
@@ -15,8 +15,9 @@ const head = 'sigmoid';
 const GROWING = 0.4;
 
 /** The sample with its input space changed: every target is 0 for the rows that the net gets wrong. */
-async function silenceMistakes(net: Net, { examples, rows }: Sample, run: Run): Promise<Sample> {
-  const answers = await answersOf([net], head, { examples, rows }, run);
+async function silenceMistakes(net: Net, sample: Sample, run: Run): Promise<Sample> {
+  const { examples, rows } = sample;
+  const answers = await answersOf([net], head, sample, run);
   const classes = examples.targets.cells[0].slice();
   rows.forEach((row, place) => {
     if (winnerAt(answers, place) !== classes[row]) classes[row] = UNKNOWN;
@@ -27,7 +28,7 @@ async function silenceMistakes(net: Net, { examples, rows }: Sample, run: Run): 
 /** Adds nets until each row is classified by one of them, then trains them together. Steps are those of section III. */
 export const dcis: Recipe = async (problem, options, random, run) => {
   const division = divide(problem, random); // Step 1
-  const { training, validation } = division;
+  const { training } = division;
   const { outputs: classes } = problem;
   const { nets: most = clamp(2 * classes, 10, 40), hidden = [clamp(2 * classes, 5, 64)] } = options;
   const { epochs = epochsFor(training, 5e4, 1, 200), silenceEpochs = epochs } = options;
@@ -56,9 +57,7 @@ export const dcis: Recipe = async (problem, options, random, run) => {
     nets.push(await trainPartly(net, silenced, silenceEpochs, news)); // Step 6
   } // Step 7
 
-  const settings = finalSettings(options, training, nets);
-  const stopOn = settings.steps ? validation : undefined;
-  const job = { nets, head, lambda, training, stopOn, heldOut: validation, settings, seed: random.seed() } as const;
-  const [fitted] = await run.part(GROWING, 1, 'training the nets together').fit([job]); // Step 8
-  return { ...ensembleOf(division, { nets: fitted.nets, head }, fitted.heldOut), growth };
+  const team = { nets, head, lambda, seed: random.seed() } as const;
+  const ensemble = await finishTogether(options, division, team, run, GROWING); // Step 8
+  return { ...ensemble, growth };
 };

@@ -3,12 +3,12 @@ import { indices, sum } from '../core/arrays.js';
 import type { Head, Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import { finish } from '../core/work.js';
-import type { Job, Sample } from '../net/job.js';
+import type { Fitted, Sample } from '../net/job.js';
 import type { Run } from '../run/run.js';
 import type { Problem } from './problem.js';
-import { type Ensemble, equalShares, type RecipeOptions } from './recipe.js';
+import { type Ensemble, equalShares } from './recipe.js';
 import { checkResampling, resample, type Split } from './resample.js';
-import { adamSettings, refuseOptions, settingsFor } from './settings.js';
+import { adamSettings } from './settings.js';
 
 export interface Division {
   training: Sample;
@@ -29,48 +29,18 @@ export function divide({ dataset, examples, validation }: Problem, random: Rando
 export async function answersOf(nets: Net[], head: Head, sample: Sample, run: Run): Promise<Float32Array[]> {
   const settings = { ...adamSettings(1), steps: 0 };
   const training = { ...sample, rows: sample.rows.subarray(0, 1) };
-  const job: Job = { nets, head, training, heldOut: sample, settings, seed: 0 };
-  return (await run.fit([job]))[0].heldOut;
+  const [fitted] = await run.fit([{ nets, head, training, heldOut: sample, settings, seed: 0 }]);
+  return fitted.heldOut;
 }
 
-/** The output that is largest for one row. */
-export function winnerAt(answers: readonly Float32Array[], place: number): number {
-  let winner = 0;
-  for (let output = 1; output < answers.length; output++) {
-    if (answers[output][place] > answers[winner][place]) winner = output;
-  }
-  return winner;
-}
-
-/** `answers` are the mixture's to the validation rows. The shares are equal unless given. */
+/** The nets that a job on the division trained together, in equal shares. */
 export function ensembleOf(
-  { validation, splits }: Division,
-  { nets, head, shares }: Pick<Job, 'nets' | 'head' | 'shares'>,
-  answers: readonly Float32Array[],
+  { validation: { rows }, splits }: Division,
+  head: Head,
+  { nets, heldOut }: Fitted,
 ): Ensemble {
-  const { rows } = validation;
-  const totals = Float64Array.from(rows, (_, place) => sum(answers.map((values) => values[place])));
-  const scaled = (value: number, place: number): number => (totals[place] ? value / totals[place] : 1 / answers.length);
-  const normalised = answers.map((values) => Float64Array.from(values, head === 'sigmoid' ? scaled : Number));
-  const mixture = { ...equalShares([...nets.keys()]), ...(shares && { shares }) };
-  return { nets, head, mixtures: [mixture], heldOut: { rows, answers: normalised }, splits };
-}
-
-/** A job on the division, but for its nets and their head. */
-export function sharedJob(
-  { dataset }: Problem,
-  options: RecipeOptions,
-  { training, validation }: Division,
-  random: Random,
-): Omit<Job, 'nets' | 'head'> {
-  const { earlyStopping = true } = options;
-  if (!earlyStopping) refuseOptions(options, ['patience'], 'without early stopping');
-  const settings = settingsFor(options, dataset.rows, training.rows.length);
-  return {
-    training,
-    stopOn: earlyStopping ? validation : undefined,
-    heldOut: validation,
-    settings,
-    seed: random.seed(),
-  };
+  const totals = Float64Array.from(rows, (_, place) => sum(heldOut.map((values) => values[place])));
+  const scaled = (value: number, place: number): number => (totals[place] ? value / totals[place] : 1 / heldOut.length);
+  const answers = heldOut.map((values) => Float64Array.from(values, head === 'sigmoid' ? scaled : Number));
+  return { nets, head, mixtures: [equalShares([...nets.keys()])], heldOut: { rows, answers }, splits };
 }

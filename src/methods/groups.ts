@@ -1,17 +1,16 @@
 // The paper's multitask learning, first half: a small bagged ensemble for each group.
 
-import { pick, times } from '../core/arrays.js';
+import { everyNth, indices, pick, rowsByKey, times } from '../core/arrays.js';
 import type { Net } from '../core/net.js';
 import type { Random } from '../core/random.js';
 import { finish } from '../core/work.js';
 import { type Job, searchesLines } from '../net/job.js';
-import { headOf, memberJob } from './bagging.js';
 import { HeldOutPool } from './held-out.js';
+import { headOf, memberJob } from './member.js';
 import type { Problem } from './problem.js';
 import { equalShares, type Recipe, type RecipeOptions } from './recipe.js';
 import { type Resampling, resample, type Split } from './resample.js';
 import { sizesOf } from './settings.js';
-import { rowsByMixture } from './units.js';
 
 /** Jobs are made this many at a time, which bounds the memory for very many groups. */
 const JOBS_AT_ONCE = 4000;
@@ -59,8 +58,8 @@ export const baggingByGroup: Recipe = async (problem, given, random, run) => {
   const options = groupDefaults(given);
   const { nets: count = 10 } = options;
   const head = headOf(problem, options);
-  const groups = rowsByMixture(mixtureOf, units.length, dataset.rows).slice(1);
-  const validations = validation && rowsByMixture(mixtureOf.subarray(dataset.rows), units.length).slice(1);
+  const groups = rowsByKey(mixtureOf, units.length, dataset.rows).slice(1);
+  const validations = validation && rowsByKey(mixtureOf.subarray(dataset.rows), units.length).slice(1);
   const sizes = sizesOf(problem, options.hidden, count * groups.length);
 
   const jobsOf = (group: number): Job[] => {
@@ -92,8 +91,7 @@ export const baggingByGroup: Recipe = async (problem, given, random, run) => {
     for (const result of results) nets.push(result.nets[0]);
   }
 
-  const stride = Math.ceil(groups.length / OVERALL_GROUPS);
-  const overall = equalShares(times(Math.ceil(groups.length / stride), (index) => index * stride * count));
+  const overall = equalShares([...everyNth(indices(nets.length), count * Math.ceil(groups.length / OVERALL_GROUPS))]);
   const mixtures = groups.map((_, group) => equalShares(times(count, (member) => group * count + member)));
   return { nets, head, mixtures: [overall, ...mixtures], heldOut: pool.heldOut(), splits: [] };
 };

@@ -1,39 +1,38 @@
-import { argmax, indicesWhere, pick } from '../core/arrays.js';
-import { emptyColumns } from '../model/evaluator.js';
+import { emptyColumns, indicesWhere, pick, winnerAt } from '../core/arrays.js';
 import type { Fitted, Job } from '../net/job.js';
 import type { Problem } from './problem.js';
 import type { HeldOut } from './recipe.js';
 
-/** Gathers each row's mean answer from the jobs that held it out. */
+/** Gathers each row's mean answer from the jobs that held it out, each weighed by its say. */
 export class HeldOutPool {
-  private readonly counts: Float64Array;
-  private readonly totals: Float64Array[];
+  readonly #counts: Float64Array;
+  readonly #totals: Float64Array[];
   readonly #asVotes: boolean;
 
   /** With `asVotes`, each job backs only its likeliest class. */
   constructor({ truth, outputs }: Problem, asVotes = false) {
-    this.counts = new Float64Array(truth[0].length);
-    this.totals = emptyColumns(outputs, this.counts.length);
+    this.#counts = new Float64Array(truth[0].length);
+    this.#totals = emptyColumns(outputs, truth[0].length);
     this.#asVotes = asVotes;
   }
 
-  add(jobs: readonly Job[], results: readonly Fitted[]): this {
-    const { counts, totals } = this;
+  add(jobs: readonly Job[], results: readonly Fitted[], say = 1): this {
+    const [counts, totals] = [this.#counts, this.#totals];
     jobs.forEach((job, index) => {
       const answers = results[index].heldOut;
       const rows = job.heldOut?.rows ?? [];
       for (let place = 0; place < rows.length; place++) {
         const row = rows[place];
-        counts[row]++;
-        if (this.#asVotes) totals[argmax(answers.map((values) => values[place]))][row]++;
-        else for (let output = 0; output < totals.length; output++) totals[output][row] += answers[output][place];
+        counts[row] += say;
+        if (this.#asVotes) totals[winnerAt(answers, place)][row] += say;
+        else for (let output = 0; output < totals.length; output++) totals[output][row] += say * answers[output][place];
       }
     });
     return this;
   }
 
   heldOut(): HeldOut {
-    const { counts, totals } = this;
+    const [counts, totals] = [this.#counts, this.#totals];
     const rows = indicesWhere(counts.length, (row) => counts[row] > 0);
     return {
       rows,

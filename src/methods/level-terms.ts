@@ -1,8 +1,7 @@
 // A category with more levels than inputs gets a correction for each level, from its held-out errors.
-import { argmax, times } from '../core/arrays.js';
+import { argmax, emptyColumns, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Term } from '../core/formula.js';
-import { emptyColumns } from '../model/evaluator.js';
 import type { Targets } from '../table/targets.js';
 import { weightedLoss } from './estimate.js';
 

@@ -49,10 +49,9 @@ const TABLE = {
 export type MethodName = keyof typeof TABLE;
 export const METHODS: Record<MethodName, Method> = TABLE;
 
+const NAMES = /* @__PURE__ */ Object.keys(METHODS) as MethodName[];
 /** The methods for a table without groups. */
-export const RIVALS = /* @__PURE__ */ /* @__PURE__ */ (Object.keys(METHODS) as MethodName[]).filter(
-  (name) => METHODS[name].plain,
-);
+export const RIVALS = /* @__PURE__ */ NAMES.filter((name) => METHODS[name].plain);
 
 /** The recipe options that none of these methods takes. */
 export function optionsUnusedBy(names: readonly MethodName[]): (keyof RecipeOptions)[] {

@@ -1,8 +1,8 @@
 import { times } from '../core/arrays.js';
 import { freshNet } from '../net/fresh-net.js';
-import { defaultHidden } from './bagging.js';
-import { DEFAULT_LAMBDA, headFor } from './classic.js';
-import { divide, ensembleOf, sharedJob } from './division.js';
+import { classicHead, DEFAULT_LAMBDA } from './classic.js';
+import { divide, ensembleOf } from './division.js';
+import { defaultHidden, jobOn } from './member.js';
 import type { Recipe } from './recipe.js';
 import { sizesOf } from './settings.js';
 
@@ -17,7 +17,7 @@ export const ncl: Recipe = async (problem, options, random, run) => {
   const sizes = sizesOf(problem, hidden, count);
   const division = divide(problem, random);
   const nets = times(count, () => freshNet(sizes, activation, random.fork()));
-  const head = headFor(problem, activation);
-  const [fitted] = await run.fit([{ ...sharedJob(problem, options, division, random), nets, head, lambda }]);
-  return ensembleOf(division, { nets: fitted.nets, head }, fitted.heldOut);
+  const head = classicHead(problem, activation);
+  const [fitted] = await run.fit([{ ...jobOn(problem, options, division, random), nets, head, lambda }]);
+  return ensembleOf(division, head, fitted);
 };

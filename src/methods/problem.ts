@@ -1,4 +1,4 @@
-import { indices, pick, times } from '../core/arrays.js';
+import { indices, pick, rowsByKey, times } from '../core/arrays.js';
 import { type Cells, type Field, inputCount } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
@@ -11,7 +11,7 @@ import type { Sample } from '../net/job.js';
 import type { Dataset } from '../table/dataset.js';
 import { type Encoding, fieldsOf, linearField, oneHotField } from '../table/fit-encoder.js';
 import { readTruth, rowsWithTargets } from '../table/targets.js';
-import { cellsInNetUnits, type GroupScaling, numbersInNetUnits, rowsByMixture, type Units, unitsOf } from './units.js';
+import { cellsInNetUnits, type GroupScaling, numbersInNetUnits, type Units, unitsOf } from './units.js';
 
 /** What a recipe is given. Its arrays hold the dataset's rows, then any validation rows. */
 export interface Problem {
@@ -35,9 +35,7 @@ function joined(front: Cells, back: Cells, rows: Uint32Array): Cells {
   return front.map((values, column) => {
     const all = new Float64Array(values.length + rows.length);
     all.set(values);
-    rows.forEach((row, index) => {
-      all[values.length + index] = back[column][row];
-    });
+    all.set(pick(back[column], rows), values.length);
     return all;
   });
 }
@@ -61,6 +59,10 @@ function withValidation(dataset: Dataset, sheet: Sheet): Pick<Dataset, 'weights'
     truth: joined(dataset.truth, truth, rows),
     weights,
   };
+}
+
+export function withExamples(problem: Problem, examples: Examples): Problem {
+  return { ...problem, examples, validation: problem.validation && { ...problem.validation, examples } };
 }
 
 export function weightsOfRows({ examples: { weights } }: Problem, rows: Uint32Array): Float64Array {
@@ -92,7 +94,7 @@ export function* poseProblem(
   checkLimit('rows × classes', rows * (labels?.length ?? 0));
   const mixtureOf = mixturesOf(columns, rawCells);
   const groups = columns[groupCellOf(columns)]?.levels?.length;
-  const units = unitsOf(dataset, encoding, groups ? rowsByMixture(mixtureOf, groups + 1, rows).slice(1) : [], scaling);
+  const units = unitsOf(dataset, encoding, groups ? rowsByKey(mixtureOf, groups + 1, rows).slice(1) : [], scaling);
   const cells = cellsInNetUnits(rawCells, units, mixtureOf);
   const encoder = yield* fitEncoder(dataset, cells, encoding);
   const [inputs, outputs] = [inputCount(encoder), units[0].shifts.length];

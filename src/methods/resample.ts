@@ -1,10 +1,9 @@
 // Divides the rows into those that a net trains on and those held out from it.
-import { indices } from '../core/arrays.js';
+import { indices, indicesWhere, rowsByKey } from '../core/arrays.js';
 import { NonetError, quote } from '../core/error.js';
 import type { Random } from '../core/random.js';
 import { finish, type Work } from '../core/work.js';
 import type { Dataset } from '../table/dataset.js';
-import { rowsByMixture } from './units.js';
 
 export const RESAMPLINGS = ['folds', 'bootstrap', 'none'] as const;
 export type Resampling = (typeof RESAMPLINGS)[number];
@@ -44,7 +43,7 @@ function bundlesOf(population: Population, periods: number): Bundles {
       const isNewPeriod = !holdOut.isTime || periodOf(place) > periodOf(starts[starts.length - 1]);
       if (isNewPeriod && holdOut.keys[rows[place]] !== holdOut.keys[rows[place - 1]]) starts.push(place);
     }
-    if (starts.length > 1) return { rows, starts: Uint32Array.from([...starts, count]) };
+    if (starts.length > 1) return { rows, starts: new Uint32Array([...starts, count]) };
     // The last date can have nearly all the rows.
     if (holdOut.isTime && periods < count) return bundlesOf(population, count);
   }
@@ -77,7 +76,7 @@ function* partition(
   const order = random.shuffle(indices(count));
   yield 0;
   const classOf = (bundle: number): number => dataset.truth[0][rows ? rows[starts[bundle]] : bundle];
-  const byClass = dataset.labels ? rowsByMixture(order.map(classOf), dataset.labels.length) : [indices(count)];
+  const byClass = dataset.labels ? rowsByKey(order.map(classOf), dataset.labels.length) : [indices(count)];
   for (const places of byClass) {
     yield 0;
     for (let index = 0; index < places.length; index++) {
@@ -118,7 +117,7 @@ function bootstrap(count: number, random: Random): Split {
   const training = new Uint32Array(count).map(() => random.below(count));
   const isDrawn = new Uint8Array(count);
   for (const drawn of training) isDrawn[drawn] = 1;
-  return { training, heldOut: random.shuffle(indices(count).filter((index) => !isDrawn[index])) };
+  return { training, heldOut: random.shuffle(indicesWhere(count, (index) => !isDrawn[index])) };
 }
 
 export function checkResampling(

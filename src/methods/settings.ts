@@ -1,5 +1,5 @@
 import { clamp } from '../core/arrays.js';
-import { NonetError } from '../core/error.js';
+import { refuseOptions } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { type Activation, weightCount } from '../core/net.js';
 import { type Settings, searchesLines } from '../net/job.js';
@@ -24,11 +24,6 @@ function sgdSettings(rows: number, batch = 1, activation?: Activation): Settings
 
 export function lbfgsSettings(steps: number, l2 = 0): Settings {
   return { ...adamSettings(1), optimizer: 'lbfgs', steps, l1: 0, l2 };
-}
-
-export function refuseOptions(options: object, names: readonly string[], why: string): void {
-  const given = names.find((name) => options[name as keyof object] !== undefined);
-  if (given) throw new NonetError('bad-option', `${given} cannot be used ${why}`);
 }
 
 /** The settings for one net, which trains on `rows` of a table's `tableRows`. */

@@ -1,14 +1,14 @@
 // The paper's rival to clustering (after Caruana 1997): one net whose hidden layer serves all groups, with an output each.
-import { mean, times } from '../core/arrays.js';
+import { mean, rowsByKey, times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
 import { checkLimit } from '../core/limits.js';
 import { layersOf, type Net } from '../core/net.js';
-import { memberJob } from './bagging.js';
 import { groupDefaults, splitsOfGroup } from './groups.js';
 import { HeldOutPool } from './held-out.js';
+import { memberJob } from './member.js';
+import { withExamples } from './problem.js';
 import { equalShares, type Recipe } from './recipe.js';
 import { sizesOf } from './settings.js';
-import { rowsByMixture } from './units.js';
 
 /** The net with one output, whose weights `choose` makes from those of all the outputs. */
 function withOneOutput(net: Net, choose: (weights: Float32Array) => number): Net {
@@ -27,18 +27,13 @@ export const shared: Recipe = async (problem, given, random, run) => {
   const { dataset, mixtureOf, units } = problem;
   if (dataset.labels || problem.outputs > 1)
     throw new NonetError('wrong-task', 'method shared predicts one number, not classes or several targets');
-  const groups = rowsByMixture(mixtureOf, units.length, dataset.rows).slice(1);
+  const groups = rowsByKey(mixtureOf, units.length, dataset.rows).slice(1);
   checkLimit('groups that share a layer', groups.length);
 
   const options = groupDefaults({ ...given, resample: given.resample ?? 'folds' });
   const { nets: count = 1 } = options;
   const outputOf = mixtureOf.map((mixture) => Math.max(0, mixture - 1));
-  const examples = { ...problem.examples, outputOf };
-  const validation = problem.validation && {
-    examples,
-    rows: problem.validation.rows,
-  };
-  const wide = { ...problem, examples, validation, outputs: groups.length };
+  const wide = { ...withExamples(problem, { ...problem.examples, outputOf }), outputs: groups.length };
   const sizes = sizesOf(wide, options.hidden, count * groups.length);
   const byGroup = groups.map((rows) => splitsOfGroup(problem, rows, options.resample, count, random.fork()));
   const jobs = times(count, (member) => {

@@ -1,5 +1,5 @@
 // Outside the training range the bins are flat. Where a straight line fits as well as the nets, answers follow it.
-import { dot, indices, mean, pick, square, sum } from '../core/arrays.js';
+import { dot, everyNth, indices, mean, square, sum } from '../core/arrays.js';
 import { inputCount } from '../core/encoder.js';
 import type { Term } from '../core/formula.js';
 import { weightCount } from '../core/net.js';
@@ -12,12 +12,13 @@ import { foldsFor } from './resample.js';
 import { lbfgsSettings } from './settings.js';
 
 const MOST_ROWS = 10_000;
+/** Lines are fitted to only as many folds as hold out this many rows. */
+const JUDGED_ROWS = 2_500;
 
 /** The error on the `judged` rows, in standard deviations of the target. */
 function errorOf(problem: Problem, { rows, answers }: HeldOut, output: number, judged: Set<number>): number {
-  const squares = pick(problem.examples.targets.cells[output], rows).map((value, place) =>
-    square(value - answers[output][place]),
-  );
+  const truth = problem.examples.targets.cells[output];
+  const squares = answers[output].map((answer, place) => square(truth[rows[place]] - answer));
   const weights = weightsOfRows(problem, rows).map((weight, place) => (judged.has(rows[place]) ? weight : 0));
   return Math.sqrt(dot(squares, weights) / sum(weights));
 }
@@ -25,7 +26,8 @@ function errorOf(problem: Problem, { rows, answers }: HeldOut, output: number, j
 /** Two ramps for each numeric column, which add the line's slope × the excess, up to one training range. */
 export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): Promise<Term[]> {
   const { dataset, examples, outputs, validation } = problem;
-  const splits = ensemble.splits.slice(0, foldsFor(dataset)).filter((split) => split.heldOut.length > 0);
+  const folds = Math.ceil(foldsFor(dataset) * Math.min(1, JUDGED_ROWS / dataset.rows));
+  const splits = ensemble.splits.slice(0, folds).filter((split) => split.heldOut.length > 0);
   if (splits.length === 0 && validation) splits.push({ training: indices(dataset.rows), heldOut: validation.rows });
   if (splits.length === 0 || !dataset.columns.some(({ range }) => range)) return [];
 
@@ -34,14 +36,12 @@ export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): P
   const sizes = [inputCount(encoder), outputs];
   const jobs = splits.map(({ training, heldOut }): Job => {
     const stride = Math.ceil(training.length / MOST_ROWS);
-    const [rows, others] = [training, heldOut].map((list) =>
-      indices(Math.ceil(list.length / stride)).map((place) => list[place * stride]),
-    );
+    const rows = everyNth(training, stride);
     return {
       nets: [{ sizes, activation: 'relu', weights: new Float32Array(weightCount(sizes)) }],
       head: 'identity',
       training: { examples: straight, rows },
-      heldOut: { examples: straight, rows: others },
+      heldOut: { examples: straight, rows: everyNth(heldOut, stride) },
       settings: lbfgsSettings(50, 0.1 / rows.length),
       seed: 0,
     };

@@ -2,7 +2,7 @@
 import { mean, pick, square, summarise } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Mixture } from '../core/formula.js';
-import { log } from '../core/predictor.js';
+import { log } from '../core/math.js';
 import type { Dataset } from '../table/dataset.js';
 import type { Encoding } from '../table/fit-encoder.js';
 
@@ -11,17 +11,6 @@ export type GroupScaling = 'auto' | boolean;
 
 /** Fewer rows than this say nothing of a group's spread. */
 const FEWEST_ROWS = 3;
-
-/** The rows of each mixture, among the first `count`. */
-export function rowsByMixture(mixtureOf: Uint32Array, mixtures: number, count = mixtureOf.length): Uint32Array[] {
-  const ends = new Uint32Array(mixtures + 1);
-  for (let row = 0; row < count; row++) ends[mixtureOf[row] + 1]++;
-  for (let mixture = 1; mixture <= mixtures; mixture++) ends[mixture] += ends[mixture - 1];
-  const starts = ends.slice();
-  const rows = new Uint32Array(count);
-  for (let row = 0; row < count; row++) rows[ends[mixtureOf[row]]++] = row;
-  return Array.from({ length: mixtures }, (_, mixture) => rows.subarray(starts[mixture], starts[mixture + 1]));
-}
 
 /** Whether a column varies within groups and, unless `always`, on scales or at levels far apart from group to group. */
 function needsScaling(values: Float64Array, groups: readonly Uint32Array[], always: boolean): boolean {

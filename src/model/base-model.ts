@@ -41,7 +41,7 @@ export abstract class BaseModel {
   }
 
   predictMany(data: Data): Float64Array | (PerTarget<number> | Label)[] {
-    const answers = this.#evaluator.answers(this.#reader.sheet(openSheet(data)));
+    const answers = this.#evaluator.answers(this.#reader.batch(data));
     if (this.task === 'regression') return answers[0];
     return times(answers[0].length, (row) => this.#decide(answersAt(answers, row)));
   }
@@ -51,12 +51,12 @@ export abstract class BaseModel {
   }
 
   probabilitiesMany(data: Data): Probability[][] {
-    const answers = this.#evaluator.answers(this.#reader.sheet(openSheet(data)));
+    const answers = this.#evaluator.answers(this.#reader.batch(data));
     return times(answers[0].length, (row) => this.#rank(answersAt(answers, row)));
   }
 
   spread(row: Row): PerTarget<number> {
-    const spreads = this.#evaluator.spreads(Array.from(this.#reader.row(row), (cell) => Float64Array.of(cell)));
+    const spreads = this.#evaluator.spreadsOfRow(this.#reader.row(row));
     return this.#perTarget((output) => spreads[output][0]);
   }
 

@@ -1,7 +1,8 @@
 import type { Cells } from '../core/encoder.js';
 import { NonetError } from '../core/error.js';
+import type { Matrix } from '../core/matrix.js';
 import type { Spellings } from '../data/cells.js';
-import { cellOf, listNames, type Sheet } from '../data/sheet.js';
+import { cellOf, checkMatrix, type Data, listNames, type MatrixData, openSheet, type Sheet } from '../data/sheet.js';
 import type { Cell, Column, Table } from '../data/table.js';
 import { Levels } from './levels.js';
 import type { ColumnInfo } from './spec.js';
@@ -16,7 +17,7 @@ export class BaseReader {
   readonly #columns: readonly ColumnInfo[];
   readonly #spellings: Spellings;
   readonly #names: string[];
-  readonly #isNumber: Uint8Array;
+  readonly #isNumber: boolean[];
   readonly #levels: (Levels | undefined)[];
   readonly #rowCells: Float64Array;
 
@@ -24,7 +25,7 @@ export class BaseReader {
     this.#columns = columns;
     this.#spellings = spellings;
     this.#names = columns.map(({ name }) => name);
-    this.#isNumber = Uint8Array.from(columns, ({ type }) => +(type === 'number'));
+    this.#isNumber = columns.map(({ type }) => type === 'number');
     this.#levels = columns.map(
       ({ levels, hasRare }) => levels && new Levels(levels, hasRare ? levels.length : undefined),
     );
@@ -37,25 +38,27 @@ export class BaseReader {
     const isNumber = this.#isNumber;
     const names = this.#names;
     const isCoded = ArrayBuffer.isView(row);
-    if (isCoded || Array.isArray(row)) {
-      const values = row as readonly Cell[];
-      if (values.length !== names.length) throw this.#wrongWidth('the row', values.length);
-      for (let index = 0; index < names.length; index++) {
-        const cell = values[index];
-        rowCells[index] =
-          isNumber[index] && Number.isFinite(cell) ? (cell as number) : this.#cell(index, cell, isCoded);
-      }
-    } else {
-      for (let index = 0; index < names.length; index++) {
-        const cell: unknown = row?.[names[index] as keyof object];
-        if (isNumber[index] && Number.isFinite(cell)) rowCells[index] = cell as number;
-        else if (typeof cell === 'string') rowCells[index] = this.#cell(index, cell, false);
-        else if (this.#columns[index].type !== 'unused') {
-          rowCells[index] = this.#cell(index, cellOf(row, names[index], 'the row'), false);
-        }
+    const isList = isCoded || Array.isArray(row);
+    const values = row as readonly Cell[];
+    if (isList && values.length !== names.length) throw this.#wrongWidth('the row', values.length);
+    for (let index = 0; index < names.length; index++) {
+      const cell: Cell = isList ? values[index] : row?.[names[index] as keyof object];
+      if (isNumber[index] && Number.isFinite(cell)) rowCells[index] = cell as number;
+      else if (this.#columns[index].type !== 'unused') {
+        const checked = isList || typeof cell === 'string' ? cell : cellOf(row, names[index], 'the row');
+        rowCells[index] = this.#cell(index, checked, isCoded);
       }
     }
     return rowCells;
+  }
+
+  /** A matrix that needs no reading goes on as it is, because the kernels take rows. */
+  batch(data: Data): Cells | Matrix {
+    const x = (data as MatrixData)?.x;
+    const fits = x?.columns === this.#names.length && x.data instanceof Float32Array && !this.#levels.some(Boolean);
+    if (!fits || x.data.includes(Infinity) || x.data.includes(-Infinity)) return this.sheet(openSheet(data));
+    checkMatrix(x, 'x');
+    return x;
   }
 
   sheet(sheet: Sheet): Cells {
@@ -86,7 +89,6 @@ export class BaseReader {
   }
 
   #cell(index: number, cell: Cell, isCoded: boolean): number {
-    if (this.#columns[index].type === 'unused') return 0;
     const levels = this.#levels[index];
     if (levels && !isCoded) return levels.indexOf(cell);
     return this.#read(index, { name: this.#names[index], values: [cell] }, ONE_ROW, isCoded)[0];

@@ -1,12 +1,11 @@
-import { clamp, indices, times } from '../core/arrays.js';
+import { clamp, emptyColumns, indices, times } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { type Formula, outputCount, plainMixture } from '../core/formula.js';
+import { exp } from '../core/math.js';
+import type { Matrix } from '../core/matrix.js';
 import type { Net } from '../core/net.js';
-import { exp, Predictor } from '../core/predictor.js';
+import { Predictor } from '../core/predictor.js';
 import type { ColumnInfo, Spec } from './spec.js';
-
-export const emptyColumns = (columns: number, rows: number): Float64Array[] =>
-  times(columns, () => new Float64Array(rows));
 
 /** The same inputs through other nets, in the nets' own units and with no terms. */
 export function bareFormula(formula: Formula, nets: Net[], shares: number[]): Formula {
@@ -23,9 +22,8 @@ export function bareFormula(formula: Formula, nets: Net[], shares: number[]): Fo
 
 /** A spread net in place of the members, with each group's cells still in its own units. */
 export function spreadFormula(formula: Formula, net: Net): Formula {
-  const outputs = outputCount(net);
-  const mixtures = formula.mixtures.map(({ cellUnits }) => ({ ...plainMixture([0], [1], outputs), cellUnits }));
-  return { ...formula, nets: [net], head: 'identity', mixtures, terms: [], floors: new Array(outputs).fill(null) };
+  const bare = bareFormula({ ...formula, head: 'identity' }, [net], [1]);
+  return { ...bare, mixtures: formula.mixtures.map(({ cellUnits }) => ({ ...bare.mixtures[0], cellUnits })) };
 }
 
 /** The standard deviations that users see: one for each number, or one for all the classes together. */
@@ -55,11 +53,14 @@ export class Evaluator {
   readonly predictor: Predictor;
   readonly #spec: Spec;
   readonly #groupCell: number;
-  #spreadPredictor: Predictor | undefined;
+  readonly #spreadPredictor: Predictor;
 
   constructor(spec: Spec) {
     this.#spec = spec;
     this.predictor = new Predictor(spec.formula);
+    this.#spreadPredictor = spec.spreadNet
+      ? new Predictor(spreadFormula(spec.formula, spec.spreadNet.net))
+      : this.predictor;
     this.#groupCell = groupCellOf(spec.description.columns);
   }
 
@@ -67,45 +68,51 @@ export class Evaluator {
     return this.#groupCell < 0 ? 0 : mixtureOfLevel(row[this.#groupCell], this.#spec.formula.mixtures.length - 1);
   }
 
-  /** An array for each output. */
-  answers(cells: Cells, variances?: Cells): Float64Array[] {
-    return this.#run(this.predictor, cells, variances);
+  /** An array for each output. Only a model without groups takes a matrix. */
+  answers(cells: Cells | Matrix, variances?: Cells, predictor = this.predictor): Float64Array[] {
+    const count = 'data' in cells ? cells.rows : cells[0].length;
+    const answers = emptyColumns(predictor.outputs, count);
+    const groups: number[][] = [];
+    if (this.#groupCell < 0) predictor.answerRows(cells, indices(count), 0, answers, variances);
+    else {
+      mixturesOf(this.#spec.description.columns, cells as Cells).forEach((mixture, row) => {
+        groups[mixture] ??= [];
+        groups[mixture].push(row);
+      });
+    }
+    groups.forEach((rows, mixture) => {
+      predictor.answerRows(cells, new Uint32Array(rows), mixture, answers, variances);
+    });
+    return answers;
   }
 
   /** An array for each numeric target, or one for all the classes. */
   spreads(cells: Cells): Float64Array[] {
-    const { formula, description, spreadNet } = this.#spec;
-    let deviations: Float64Array[];
-    if (spreadNet) {
-      const { net, offsets, lows, highs } = spreadNet;
-      this.#spreadPredictor ??= new Predictor(spreadFormula(formula, net));
-      deviations = this.#run(this.#spreadPredictor, cells).map((logs, output) =>
-        logs.map((value) => Math.max(0, exp(clamp(value, lows[output], highs[output])) - offsets[output])),
-      );
-    } else {
-      const variances = emptyColumns(this.predictor.outputs, cells[0].length);
-      this.answers(cells, variances);
-      deviations = deviationsOf(variances, !!description.labels);
-    }
-    const mixtureOf = mixturesOf(description.columns, cells);
-    return deviations.map((values, output) =>
-      values.map((value, row) => value * formula.mixtures[mixtureOf[row]].scales[output]),
+    const { description, spreadNet } = this.#spec;
+    const variances = emptyColumns(this.#spreadPredictor.outputs, cells[0].length);
+    const answers = this.answers(cells, variances, this.#spreadPredictor);
+    return this.#spreadsFrom(spreadNet ? answers : variances, mixturesOf(description.columns, cells));
+  }
+
+  spreadsOfRow(row: Float64Array): Float64Array[] {
+    const mixture = this.mixtureOfRow(row);
+    const outputs = this.#spreadPredictor.answerRow(row, mixture, !this.#spec.spreadNet);
+    return this.#spreadsFrom(
+      times(outputs.length, (output) => Float64Array.of(outputs[output])),
+      [mixture],
     );
   }
 
-  #run(predictor: Predictor, cells: Cells, variances?: Cells): Float64Array[] {
-    const count = cells[0].length;
-    const answers = emptyColumns(predictor.outputs, count);
-    if (this.#groupCell < 0) {
-      predictor.answerRows(cells, indices(count), 0, answers, variances);
-      return answers;
-    }
-    const groups = new Map<number, number[]>();
-    mixturesOf(this.#spec.description.columns, cells).forEach((mixture, row) => {
-      if (!groups.get(mixture)?.push(row)) groups.set(mixture, [row]);
-    });
-    for (const [mixture, rows] of groups)
-      predictor.answerRows(cells, new Uint32Array(rows), mixture, answers, variances);
-    return answers;
+  /** `outputs` are the spread net's, or else the members' variances. */
+  #spreadsFrom(outputs: Cells, mixtureOf: ArrayLike<number>): Float64Array[] {
+    const { formula, description, spreadNet } = this.#spec;
+    return (spreadNet ? outputs : deviationsOf(outputs, !!description.labels)).map((values, output) =>
+      values.map((value, row) => {
+        const deviation = spreadNet
+          ? Math.max(0, exp(clamp(value, spreadNet.lows[output], spreadNet.highs[output])) - spreadNet.offsets[output])
+          : value;
+        return deviation * formula.mixtures[mixtureOf[row]].scales[output];
+      }),
+    );
   }
 }

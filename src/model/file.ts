@@ -1,6 +1,7 @@
 import { times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
-import { layersOf, type Net, weightCount } from '../core/net.js';
+
+import { areAlike, layersOf, type Net, weightCount } from '../core/net.js';
 import { type Container, damaged, readContainer, requireValid, writeContainer } from './safetensors.js';
 import { isConsistent, isMetadata, type Metadata, type Stack } from './schema.js';
 import type { Spec } from './spec.js';
@@ -50,8 +51,7 @@ export function writeModelFile(spec: Spec): Uint8Array {
   const { nets, ...formula } = spec.formula;
   const runs: Net[][] = [];
   for (const net of nets) {
-    const [last] = runs.at(-1) ?? [];
-    if (last?.activation === net.activation && `${last.sizes}` === `${net.sizes}`) runs[runs.length - 1].push(net);
+    if (areAlike(net, runs.at(-1)?.[0])) runs[runs.length - 1].push(net);
     else runs.push([net]);
   }
   const tensors: Container['tensors'] = new Map();

@@ -1,5 +1,5 @@
 import { NonetError, quote } from '../core/error.js';
-import { log } from '../core/predictor.js';
+import { log } from '../core/math.js';
 import type { Calibration, Spec } from './spec.js';
 
 export interface Interval {

@@ -13,7 +13,7 @@ interface Parts {
 }
 
 /** A model that reads every spelling of a number or date, and can write a new file. */
-export class AnyModel extends BaseModel {
+export class FullModel extends BaseModel {
   readonly #parts: Parts;
 
   constructor(spec: Spec) {
@@ -25,8 +25,8 @@ export class AnyModel extends BaseModel {
   /** What the rest of nonet needs of a model, and users do not. */
   static partsOf(model: Model): Parts {
     const value: unknown = model;
-    if (value instanceof AnyModel) return value.#parts;
-    if (value instanceof BaseModel) return new AnyModel(BaseModel.specOf(value)).#parts;
+    if (value instanceof FullModel) return value.#parts;
+    if (value instanceof BaseModel) return new FullModel(BaseModel.specOf(value)).#parts;
     throw new NonetError('bad-model', 'expected a model from train, compress or load (is an await missing?)');
   }
 
@@ -36,7 +36,7 @@ export class AnyModel extends BaseModel {
 }
 
 export function modelOf(spec: Spec): Model {
-  return new AnyModel(spec) as unknown as Model;
+  return new FullModel(spec) as unknown as Model;
 }
 
 /**

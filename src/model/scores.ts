@@ -1,6 +1,6 @@
-import { argmax, mean, square, summarise } from '../core/arrays.js';
+import { mean, square, summarise, winnerAt } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
-import { log } from '../core/predictor.js';
+import { log } from '../core/math.js';
 import type { Description, NumberScores, Scores } from './spec.js';
 
 /** A class that a model rules out, or never saw, counts as this likely. */
@@ -27,7 +27,7 @@ export function scoresOf(
 ): Scores {
   const rows = truth[0].length;
   if (labels) {
-    const wrong = truth[0].map((label, row) => Number(argmax(answers.map((values) => values[row])) !== label));
+    const wrong = truth[0].map((label, row) => Number(winnerAt(answers, row) !== label));
     return { rows, error: mean(wrong), logLoss: mean(logLosses(truth[0], answers)) };
   }
   if (targets.length === 1) return numberScores(truth[0], answers[0]);

@@ -1,4 +1,4 @@
-import { times } from '../core/arrays.js';
+import { everyNth, times } from '../core/arrays.js';
 import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
 import type { Team } from '../core/team.js';
@@ -74,7 +74,7 @@ export class Stopping {
 
   constructor(team: Team, examples: number, heldOut: Uint32Array, settings: Settings) {
     const spacing = Math.ceil(heldOut.length / MOST_CHOOSERS);
-    const rows = spacing > 1 ? heldOut.filter((_, place) => place % spacing === 0) : heldOut;
+    const rows = everyNth(heldOut, spacing);
     this.checksAll = spacing === 1;
     this.#team = team;
     this.#settings = settings;

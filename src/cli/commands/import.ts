@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { refuseOptions } from '../../core/error.js';
 import { findName } from '../../data/sheet.js';
 import { IMPORT_OPTIONS, type ImportOptions } from '../../formats/options.js';
 import type { OnnxFile } from '../../formats.js';
-import { refuseOptions } from '../../methods/settings.js';
 import { addFlags, type Flags, optionsFrom } from '../flags.js';
 import { IMPORT_HELP } from '../help.js';
 import { addCsvFlags, readBytes, readTable } from '../input.js';

@@ -4,7 +4,7 @@ import { TRAIN_OPTIONS } from '../../api/options.js';
 import { Reviewer } from '../../api/review.js';
 import { openSheet } from '../../data/sheet.js';
 import type { Cell, Table } from '../../data/table.js';
-import { AnyModel } from '../../model/model.js';
+import { FullModel } from '../../model/model.js';
 import type { Model } from '../../model/types.js';
 import { type Run, withRun } from '../../run/run.js';
 import { csvLines } from '../csv-text.js';
@@ -28,7 +28,7 @@ const HELP = {
 
 /** With a `run`, its workers answer each batch while this thread reads the next and writes the last. */
 async function* batchesOf(model: Model, tables: AsyncIterable<Table>, run?: Run): AsyncGenerator<Batch> {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   const { formula } = spec;
   let asked: Promise<Batch> | undefined;
   for await (const table of tables) {
@@ -47,7 +47,7 @@ async function* batchesOf(model: Model, tables: AsyncIterable<Table>, run?: Run)
 }
 
 async function* predictions(model: Model, path: string, flags: Flags, run?: Run): AsyncGenerator<string> {
-  const { spec, reader } = AnyModel.partsOf(model);
+  const { spec, reader } = FullModel.partsOf(model);
   const reviewer = new Reviewer(spec);
   const emptyRows = new EmptyRows(flags.separator as string | undefined);
   const tables = readBatches(path, flags, emptyRows.watch(textOf(path, flags)));
