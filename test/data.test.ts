@@ -273,7 +273,7 @@ describe('columns', () => {
         model,
         times(180, (day) => ({ day: new Date(isoDay(1461 + day)), y: truth(1461 + day) })),
       ).rmse,
-    ).toBeLessThan(1);
+    ).toBeLessThan(0.75);
   });
 });
 

@@ -2,6 +2,7 @@ import { compressEnsemble } from '../compress/ensemble.js';
 import { compressGroups } from '../compress/groups.js';
 import { readLabels } from '../compress/labels.js';
 import { checkEnoughRows } from '../compress/probes.js';
+import { withStandInRows } from '../compress/stand-in-rows.js';
 import { standardised } from '../compress/standardise.js';
 import { inputCount } from '../core/encoder.js';
 import { NonetError, refuseOptions } from '../core/error.js';
@@ -17,7 +18,6 @@ import { hasTargets } from '../table/targets.js';
 import { checkAssignment } from './cluster.js';
 import { checkOptions } from './option-kinds.js';
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.js';
-import { withStandInRows } from './stand-in-rows.js';
 
 function checkCombination({ description, formula }: Spec, options: CompressOptions): void {
   const { method, retrain = 'joint', nets = 1, hidden } = options;

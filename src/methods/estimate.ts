@@ -29,10 +29,13 @@ export function weightedLoss(targets: Targets, truth: Cells, answers: Cells, wei
   return dot(rowLosses(targets, truth, answers), weights) / sum(weights);
 }
 
-/** A gain over guessing counts if it is two standard errors, or too large to be luck even on few rows. */
+/**
+ * A gain over guessing counts if it is 2.5 standard errors, or too large to be luck even on few rows. Two would be too
+ * few: folds share their training rows, so their answers are not independent.
+ */
 function beatsChance(losses: Float64Array, guessLosses: Float64Array): boolean {
   const gain = summarise(guessLosses.map((loss, row) => loss - losses[row]));
-  return gain.mean >= Math.min((2 * gain.deviation) / Math.sqrt(gain.count), 0.25 * mean(guessLosses));
+  return gain.mean >= Math.min((2.5 * gain.deviation) / Math.sqrt(gain.count), 0.25 * mean(guessLosses));
 }
 
 /** `truth` and `answers` cover the held-out rows, in the user's units. */

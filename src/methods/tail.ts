@@ -31,7 +31,9 @@ export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): P
   if (splits.length === 0 && validation) splits.push({ training: indices(dataset.rows), heldOut: validation.rows });
   if (splits.length === 0 || !dataset.columns.some(({ range }) => range)) return [];
 
-  const encoder = await run.part(0, 0.2).perform(fitEncoder(dataset, examples.inputs.cells, 'standard'));
+  const linear = await run.part(0, 0.2).perform(fitEncoder(dataset, examples.inputs.cells, 'standard'));
+  // Without its seasons and weekdays, a date's trend would never seem straight.
+  const encoder = [...linear, ...problem.encoder.filter(({ period }) => period)];
   const straight = { ...examples, inputs: { ...examples.inputs, encoder } };
   const sizes = [inputCount(encoder), outputs];
   const jobs = splits.map(({ training, heldOut }): Job => {
@@ -57,7 +59,7 @@ export async function fitTail(problem: Problem, ensemble: Ensemble, run: Run): P
   if (!scales.some(Boolean)) return [];
 
   let next = 0;
-  return encoder.flatMap(({ cell, scale, inputs }): Term[] => {
+  return linear.flatMap(({ cell, scale, inputs }): Term[] => {
     const input = next;
     next += inputs.length;
     const { range } = dataset.columns[cell];
