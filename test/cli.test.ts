@@ -68,6 +68,14 @@ it('compresses, and predicts CSV with intervals and kept columns', () => {
   ]);
 });
 
+it.each(['houses.nonet', 'houses.nonet --threads 2', 'small.nonet'])("gives the library's spreads with %s", (given) => {
+  const model = load(read(given.split(' ')[0]));
+  const lines = parsed(nonet(`predict ${given} houses.csv --spread`));
+  expect(lines.map(({ prediction, spread }) => [+prediction, +spread])).toEqual(
+    rows.map((row) => [model.predict(row), model.spread(row)]),
+  );
+});
+
 it('writes labels that a spreadsheet would run as text', () => {
   write('labels.csv', toCsv(times(40, (x) => ({ x, y: ['@risk', '-5', '+cmd', '-x'][Math.floor(x / 10)] }))));
   nonet('train labels.csv --target y --nets 2 -o labels.nonet');

@@ -183,6 +183,8 @@ describe('columns', () => {
     expect(() => model.predict({ rooms: 3, aera: 90, city: 'York', age: 1 })).toThrow(/the row has no column "area"/);
     expect(() => model.predictMany([houses(1)[0], { rooms: 3 }])).toThrow(/row 2 has no column "area"/);
     expect(() => model.predict([1, 2])).toThrow(/has 2 columns, but the model takes/);
+    for (const count of [1, model.info.columns.length])
+      expect(() => model.predict(times(count, () => ({})))).toThrow(/use predictMany/);
     for (const area of ['big', Infinity, {}])
       expect(() => model.predict({ rooms: 3, area, city: 'York', age: 1 })).toThrow(/column "area"/);
   });

@@ -1,7 +1,7 @@
 // Models meet rows unlike those that they were shown: a part of the table to compress on, or a new group.
 import { compress, evaluate, load, train } from 'nonet';
 import { describe, expect, it } from 'vitest';
-import { houses, mean, shops } from './support/tables.js';
+import { houses, mean, publicTable, shops } from './support/tables.js';
 
 describe.each([
   ['price', 'rmse', ['rent', 'band']],
@@ -37,4 +37,24 @@ it.each([
       expect(Math.abs(covered - level), `at ${level}`).toBeLessThan(0.06);
     }
   }
+});
+
+it("a new country's intervals hold at any level, before and after compression", async () => {
+  const all = publicTable('gapminder');
+  const countries = [...new Set(all.map(({ country }) => country))];
+  const [levels, folds] = [[0.2, 0.5, 0.9], 3];
+  const covered = [0, 1].map(() => levels.map(() => 0));
+  for (let fold = 0; fold < folds; fold++) {
+    const isNew = ({ country }) => countries.indexOf(country) % folds === fold;
+    const [known, fresh] = [all.filter((row) => !isNew(row)), all.filter(isNew)];
+    const ensemble = await train(known, { target: 'life_expect', group: 'country', ignore: 'cluster' });
+    [ensemble, await compress(ensemble, known, { nets: 3 })].forEach((model, which) => {
+      levels.forEach((level, place) => {
+        const intervals = model.intervalMany(fresh, level);
+        const holds = ({ life_expect: truth }, row) => intervals[row].low <= truth && truth <= intervals[row].high;
+        covered[which][place] += fresh.filter(holds).length / all.length;
+      });
+    });
+  }
+  for (const shares of covered) expect(shares).toEqual(levels.map((level) => expect.closeTo(level, 1)));
 });

@@ -5,7 +5,7 @@ import { Random } from '../core/random.js';
 import { type Data, openSheet } from '../data/sheet.js';
 import { METHODS, type MethodName, optionsUnusedBy, RIVALS } from '../methods/methods.js';
 import { crossValidation, type Split } from '../methods/resample.js';
-import { Evaluator, groupCellOf } from '../model/evaluator.js';
+import { Evaluator, hasGroups } from '../model/evaluator.js';
 import { scoresOf } from '../model/scores.js';
 import { type Run, withRun } from '../run/run.js';
 import { type Dataset, readDataset } from '../table/dataset.js';
@@ -73,7 +73,7 @@ async function trial(
 
 /** Those named, or else all that can do the task. */
 function methodsFor(dataset: Dataset, options: CompareOptions): MethodName[] {
-  if (groupCellOf(dataset.columns) >= 0) throw new NonetError('bad-option', 'compare cannot be used with group');
+  if (hasGroups(dataset)) throw new NonetError('bad-option', 'compare cannot be used with group');
   const able = RIVALS.filter((method) => dataset.labels || !METHODS[method].classesOnly);
   const methods = [...new Set(options.methods ?? able)];
   for (const method of methods) checkTask(method, dataset);

@@ -10,6 +10,7 @@ import { checkLimit } from '../core/limits.js';
 import { weightCount } from '../core/net.js';
 import { Random } from '../core/random.js';
 import { type Data, openSheet } from '../data/sheet.js';
+import { hasGroups } from '../model/evaluator.js';
 import { FullModel, modelOf } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Model } from '../model/types.js';
@@ -18,10 +19,11 @@ import { hasTargets } from '../table/targets.js';
 import { checkAssignment } from './cluster.js';
 import { checkOptions } from './option-kinds.js';
 import { COMPRESS_OPTIONS, type CompressOptions, DEFAULT_SEED } from './options.js';
+import { calibrateUnseenGroups } from './unseen-groups.js';
 
 function checkCombination({ description, formula }: Spec, options: CompressOptions): void {
   const { method, retrain = 'joint', nets = 1, hidden } = options;
-  if (formula.mixtures.length > 1) {
+  if (hasGroups(description)) {
     refuseOptions(options, ['probes'], 'with groups, whose nets learn from the real rows');
     if (method === 'select') refuseOptions(options, ['method'], 'as select with groups');
     if (retrain !== 'joint' && !options.nets)
@@ -61,17 +63,21 @@ export async function compress<M extends Model>(model: M, data: Data, options: C
   const sheet = openSheet(data);
   if (sheet.table.rows === 0) throw new NonetError('bad-data', 'the data has no rows');
   return withRun(options, async (run) => {
-    const hasGroups = spec.formula.mixtures.length > 1;
-    const refits = hasGroups && (options.retrain ?? 'joint') === 'joint';
+    const isGrouped = hasGroups(spec.description);
+    const refits = isGrouped && (options.retrain ?? 'joint') === 'joint';
     const usesLabels = refits || (options.method === 'select' && hasTargets(sheet, spec.description));
     const labels = usesLabels ? readLabels(sheet, spec.description) : undefined;
     const random = new Random(options.seed ?? DEFAULT_SEED);
-    const shrink = hasGroups ? compressGroups : compressEnsemble;
+    const shrink = isGrouped ? compressGroups : compressEnsemble;
     const cells: Float64Array[] = [];
     for (const read of reader.steps(sheet)) cells.push(await run.step(read));
-    const isFilledOut = !hasGroups && !labels && options.probes !== 0;
+    const isFilledOut = !isGrouped && !labels && options.probes !== 0;
     const shown = isFilledOut ? await run.step(() => withStandInRows(spec, cells, random)) : cells;
     if (options.method !== 'select') checkEnoughRows(spec.description, shown[0].length);
-    return modelOf(await shrink(standardised(spec, cells), shown, labels, options, random, run)) as M;
+    const small = await shrink(standardised(spec, cells), shown, labels, options, random, run);
+    // A part of the table could not stand for every group.
+    if (labels && labels.rows.length >= (spec.description.estimate?.rows ?? 0))
+      calibrateUnseenGroups(small, cells, labels.truth, random, labels.rows);
+    return modelOf(small) as M;
   });
 }

@@ -5,7 +5,7 @@ import { assemble } from '../methods/assemble.js';
 import { METHODS, type MethodName, optionsUnusedBy } from '../methods/methods.js';
 import { withOrigin } from '../methods/origin.js';
 import { poseProblem } from '../methods/problem.js';
-import { groupCellOf } from '../model/evaluator.js';
+import { hasGroups } from '../model/evaluator.js';
 import { modelOf } from '../model/model.js';
 import type { Spec } from '../model/spec.js';
 import type { Classifier, Model, MultiRegressor, Regressor } from '../model/types.js';
@@ -27,21 +27,20 @@ export function checkTask(method: MethodName, { labels }: Dataset): void {
 export async function trainOn(dataset: Dataset, options: TrainOptions, run: Run): Promise<Spec> {
   const { method = DEFAULT_METHOD, seed = DEFAULT_SEED, scaleGroups = 'auto', validation } = options;
   const { plain, byGroup, encoding: usual = 'auto' } = METHODS[method];
-  const hasGroups = groupCellOf(dataset.columns) >= 0;
-  if (!hasGroups) refuseOptions(options, ['scaleGroups'], 'without group');
-  const recipe = hasGroups ? byGroup : plain;
+  const isGrouped = hasGroups(dataset);
+  if (!isGrouped) refuseOptions(options, ['scaleGroups'], 'without group');
+  const recipe = isGrouped ? byGroup : plain;
   if (!recipe)
-    throw new NonetError('bad-option', `method ${method} ${hasGroups ? 'cannot be used with' : 'needs'} group`);
+    throw new NonetError('bad-option', `method ${method} ${isGrouped ? 'cannot be used with' : 'needs'} group`);
   checkTask(method, dataset);
 
-  const encoding = options.encode ?? (hasGroups ? 'standard' : usual);
+  const encoding = options.encode ?? (isGrouped ? 'standard' : usual);
   const posing = poseProblem(dataset, encoding, scaleGroups, validation && openSheet(validation));
   const problem = await run.part(0.02, 0.03, 'encoding').perform(posing);
   const random = new Random(seed);
   const ensemble = await recipe(problem, options, random, run.part(0.03, 0.98, 'training'));
-  const checking = run.part(0.98, 1, 'checking');
-  const spec = await assemble(method, problem, ensemble, checking);
-  if (hasGroups && spec.calibrations.length > 0) await checking.perform(calibrateUnseenGroups(spec, dataset, random));
+  const spec = await assemble(method, problem, ensemble, run.part(0.98, 1, 'checking'));
+  calibrateUnseenGroups(spec, dataset.cells, dataset.truth, random);
   return withOrigin(spec, dataset, ensemble.splits, seed, options.resample);
 }
 

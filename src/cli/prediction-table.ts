@@ -1,13 +1,14 @@
 // The columns that `nonet predict` writes for one batch of rows.
-import { times, winnerAt } from '../core/arrays.js';
+import { emptyColumns, times, winnerAt } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import { NonetError, quote } from '../core/error.js';
 import type { Sheet } from '../data/sheet.js';
 import { type Cell, cellsAsGiven } from '../data/table.js';
-import { mixturesOf } from '../model/evaluator.js';
+import { mixturesOf, spreadsOf } from '../model/evaluator.js';
 import { intervalsAt } from '../model/interval.js';
 import { FullModel } from '../model/model.js';
 import type { Model } from '../model/types.js';
+import type { Reply } from '../run/task.js';
 
 export interface PredictOptions {
   keep?: readonly string[];
@@ -20,13 +21,13 @@ export interface Batch {
   sheet: Sheet;
   cells: Cells;
   /** The model's answers, if a worker has given them. */
-  means?: Float64Array[];
+  reply?: Reply;
 }
 
 type Output = [name: string, values: ArrayLike<Cell>];
 
 /** The header, then a row for each of the batch's. */
-export function predictionRows(model: Model, { sheet, cells, means }: Batch, options: PredictOptions): Cell[][] {
+export function predictionRows(model: Model, { sheet, cells, reply }: Batch, options: PredictOptions): Cell[][] {
   const { spec, evaluator } = FullModel.partsOf(model);
   const { table } = sheet;
   const { labels, targets, columns } = spec.description;
@@ -34,10 +35,16 @@ export function predictionRows(model: Model, { sheet, cells, means }: Batch, opt
     throw new NonetError('bad-option', '--probabilities needs a classifier; for numbers use --interval');
   if (options.interval && labels)
     throw new NonetError('bad-option', '--interval needs a model of numbers; for classes use --probabilities');
-  const answers = means ?? evaluator.answers(cells);
-  const spreads = options.spread ? evaluator.spreads(cells) : [];
-  const around = options.interval ? intervalsAt(spec, options.interval) : undefined;
   const mixtureOf = mixturesOf(columns, cells);
+  // The members' variances come from the pass that gives their answers.
+  const variances =
+    options.spread && !spec.spreadNet
+      ? (reply?.variances ?? emptyColumns(spec.formula.floors.length, table.rows))
+      : undefined;
+  const answers = reply?.means ?? evaluator.answers(cells, variances);
+  const spreads =
+    options.spread && (variances ? evaluator.spreadsFrom(variances, mixtureOf) : spreadsOf(evaluator, spec, cells));
+  const around = options.interval ? intervalsAt(spec, options.interval) : undefined;
 
   const outputs = (options.keep ?? []).map((name): Output => {
     const column = sheet.column(name);
@@ -51,7 +58,7 @@ export function predictionRows(model: Model, { sheet, cells, means }: Batch, opt
       const intervals = times(table.rows, (row) => around(answers[output][row], output, mixtureOf[row]));
       outputs.push([named('low'), intervals.map(({ low }) => low)], [named('high'), intervals.map(({ high }) => high)]);
     }
-    if (options.spread) outputs.push([named('spread'), spreads[output]]);
+    if (spreads) outputs.push([named('spread'), spreads[output]]);
   });
   if (options.probabilities)
     outputs.push(...answers.map((values, output): Output => [`probability_${labels?.[output]}`, values]));

@@ -1,5 +1,5 @@
 // Refitting on the rows of some groups would ruin the nets of the others, so their own nets speak for those.
-import { argmax, indicesWhere, pick, pickCells } from '../core/arrays.js';
+import { indicesWhere, pick, pickCells, winnerAt } from '../core/arrays.js';
 import type { Random } from '../core/random.js';
 import type { Work } from '../core/work.js';
 import { groupCellOf } from '../model/evaluator.js';
@@ -23,7 +23,7 @@ export function* withAbsentGroups(spec: Spec, data: GroupRows, random: Random): 
   const [cells, truth] = [pickCells(data.cells, sources), pickCells(data.truth, sources)];
   cells[groupCellOf(spec.description.columns)].set(groupOf);
   const answers = yield* bareAnswerer(spec).answers(sliceCells(cells, real));
-  const likeliest = (_: number, row: number): number => argmax(answers.map((values) => values[row]));
+  const likeliest = (_: number, row: number): number => winnerAt(answers, row);
   const targets = spec.description.labels ? [answers[0].map(likeliest)] : answers;
   for (const [target, values] of targets.entries()) truth[target].set(values, real);
   return { ...data, cells, truth, groupOf, rowWeights: pick(data.rowWeights, sources).fill(1, real) };

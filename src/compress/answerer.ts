@@ -1,7 +1,7 @@
 import { emptyColumns, square, sum } from '../core/arrays.js';
 import type { Cells } from '../core/encoder.js';
 import type { Work } from '../core/work.js';
-import { Evaluator, mixturesOf } from '../model/evaluator.js';
+import { Evaluator, mixturesOf, spreadsOf } from '../model/evaluator.js';
 import type { Spec } from '../model/spec.js';
 import { sliceCells } from './sampling.js';
 
@@ -45,7 +45,9 @@ export class Answerer {
   }
 
   spreads(cells: Cells): Work<Float64Array[]> {
-    return this.#inStints(cells, this.spec.description.targets.length, (piece) => this.#evaluator.spreads(piece));
+    return this.#inStints(cells, this.spec.description.targets.length, (piece) =>
+      spreadsOf(this.#evaluator, this.spec, piece),
+    );
   }
 
   *#inStints(cells: Cells, columns: number, compute: (piece: Cells, first: number) => Cells): Work<Float64Array[]> {

@@ -4,6 +4,7 @@ import type { Matrix } from '../core/matrix.js';
 import type { Spellings } from '../data/cells.js';
 import { cellOf, checkMatrix, type Data, listNames, type MatrixData, openSheet, type Sheet } from '../data/sheet.js';
 import type { Cell, Column, Table } from '../data/table.js';
+import { groupCellOf } from './evaluator.js';
 import { Levels } from './levels.js';
 import type { ColumnInfo } from './spec.js';
 
@@ -40,6 +41,7 @@ export class BaseReader {
     const isCoded = ArrayBuffer.isView(row);
     const isList = isCoded || Array.isArray(row);
     const values = row as readonly Cell[];
+    if (isList && values[0]?.constructor === Object) throw new NonetError('bad-data', 'for many rows, use predictMany');
     if (isList && values.length !== names.length) throw this.#wrongWidth('the row', values.length);
     for (let index = 0; index < names.length; index++) {
       const cell: Cell = isList ? values[index] : row?.[names[index] as keyof object];
@@ -80,7 +82,7 @@ export class BaseReader {
     let names = this.#names;
     const { matrixColumns } = sheet;
     if (matrixColumns) {
-      const hasGroupApart = matrixColumns === names.length - 1 && this.#columns.some(({ type }) => type === 'group');
+      const hasGroupApart = matrixColumns === names.length - 1 && groupCellOf(this.#columns) >= 0;
       if (matrixColumns !== names.length && !hasGroupApart) throw this.#wrongWidth('x', matrixColumns);
       let place = 0;
       names = this.#columns.map(({ type }) => (hasGroupApart && type === 'group' ? 'group' : `x${place++}`));

@@ -36,6 +36,8 @@ export function deviationsOf(variances: Cells, areClasses: boolean): Float64Arra
 export const groupCellOf = (columns: readonly ColumnInfo[]): number =>
   columns.findIndex(({ type }) => type === 'group');
 
+export const hasGroups = ({ columns }: { columns: readonly ColumnInfo[] }): boolean => groupCellOf(columns) >= 0;
+
 const mixtureOfLevel = (level: number, groups: number): number =>
   level >= 0 && level < groups ? Math.floor(level) + 1 : 0;
 
@@ -51,14 +53,15 @@ export function mixturesOf(columns: readonly ColumnInfo[], cells: Cells): Uint32
 /** Answers cells with a model, each row by its own group's mixture. */
 export class Evaluator {
   readonly predictor: Predictor;
+  /** The spread net's, or else the members'. */
+  readonly spreadPredictor: Predictor;
   readonly #spec: Spec;
   readonly #groupCell: number;
-  readonly #spreadPredictor: Predictor;
 
   constructor(spec: Spec) {
     this.#spec = spec;
     this.predictor = new Predictor(spec.formula);
-    this.#spreadPredictor = spec.spreadNet
+    this.spreadPredictor = spec.spreadNet
       ? new Predictor(spreadFormula(spec.formula, spec.spreadNet.net))
       : this.predictor;
     this.#groupCell = groupCellOf(spec.description.columns);
@@ -86,25 +89,17 @@ export class Evaluator {
     return answers;
   }
 
-  /** An array for each numeric target, or one for all the classes. */
-  spreads(cells: Cells): Float64Array[] {
-    const { description, spreadNet } = this.#spec;
-    const variances = emptyColumns(this.#spreadPredictor.outputs, cells[0].length);
-    const answers = this.answers(cells, variances, this.#spreadPredictor);
-    return this.#spreadsFrom(spreadNet ? answers : variances, mixturesOf(description.columns, cells));
-  }
-
   spreadsOfRow(row: Float64Array): Float64Array[] {
     const mixture = this.mixtureOfRow(row);
-    const outputs = this.#spreadPredictor.answerRow(row, mixture, !this.#spec.spreadNet);
-    return this.#spreadsFrom(
+    const outputs = this.spreadPredictor.answerRow(row, mixture, !this.#spec.spreadNet);
+    return this.spreadsFrom(
       times(outputs.length, (output) => Float64Array.of(outputs[output])),
       [mixture],
     );
   }
 
   /** `outputs` are the spread net's, or else the members' variances. */
-  #spreadsFrom(outputs: Cells, mixtureOf: ArrayLike<number>): Float64Array[] {
+  spreadsFrom(outputs: Cells, mixtureOf: ArrayLike<number>): Float64Array[] {
     const { formula, description, spreadNet } = this.#spec;
     return (spreadNet ? outputs : deviationsOf(outputs, !!description.labels)).map((values, output) =>
       values.map((value, row) => {
@@ -115,4 +110,11 @@ export class Evaluator {
       }),
     );
   }
+}
+
+/** An array for each numeric target, or one for all the classes. Not a method, so that `nonet/runtime` can leave it out. */
+export function spreadsOf(evaluator: Evaluator, { description, spreadNet }: Spec, cells: Cells): Float64Array[] {
+  const variances = emptyColumns(evaluator.spreadPredictor.outputs, cells[0].length);
+  const answers = evaluator.answers(cells, variances, evaluator.spreadPredictor);
+  return evaluator.spreadsFrom(spreadNet ? answers : variances, mixturesOf(description.columns, cells));
 }

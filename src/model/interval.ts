@@ -16,18 +16,18 @@ export function typicalError(
 
 /** The ⌈level × (rows + 1)⌉-th smallest ratio. Past the last row, the tail is taken to be exponential. */
 export function ratioAt({ ranks, ratios }: Calibration, level: number): number {
-  const rows = ranks[ranks.length - 1];
-  const rank = Math.max(1, Math.ceil(level * (rows + 1) - 1e-9));
-  if (rank > rows) return ratios[ratios.length - 1] - log((1 - level) * (rows + 1));
+  const places = ranks[ranks.length - 1] + 1;
+  const rank = Math.max(1, Math.ceil(level * places - 1e-9));
   const above = ranks.findIndex((other) => other >= rank);
+  if (above < 0) return ratios[ratios.length - 1] - log((1 - level) * places);
   if (ranks[above] === rank) return ratios[above];
   const along = (rank - ranks[above - 1]) / (ranks[above] - ranks[above - 1]);
   return ratios[above - 1] + along * (ratios[above] - ratios[above - 1]);
 }
 
 /** The first mixture's calibrations are the last. Without groups they are the only ones. */
-export function calibrationPlace({ calibrations, formula }: Spec, output: number, mixture: number): number {
-  return mixture ? output : calibrations.length - formula.floors.length + output;
+export function calibrationPlace(spec: Spec, output: number, mixture: number): number {
+  return mixture ? output : spec.calibrations.length - spec.formula.floors.length + output;
 }
 
 export type IntervalAround = (value: number, output: number, mixture: number) => Interval;

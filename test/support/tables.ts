@@ -1,4 +1,4 @@
-// Seeded tables whose truth is known, and two public ones from vega-datasets.
+// Seeded tables whose truth is known, and three public ones from vega-datasets.
 import { readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 
@@ -65,8 +65,8 @@ export function shops(
   });
 }
 
-/** Gorman, Williams and Fraser 2014; and the 1983 ASA Data Expo. */
-export function publicTable(name: 'penguins' | 'cars') {
+/** Gorman, Williams and Fraser 2014; the 1983 ASA Data Expo; and the Gapminder Foundation. */
+export function publicTable(name: 'penguins' | 'cars' | 'gapminder') {
   return JSON.parse(
     readFileSync(new URL(`../../node_modules/vega-datasets/data/${name}.json`, import.meta.url), 'utf8'),
   );

@@ -4,6 +4,7 @@ import { TRAIN_OPTIONS } from '../../api/options.js';
 import { Reviewer } from '../../api/review.js';
 import { openSheet } from '../../data/sheet.js';
 import type { Cell, Table } from '../../data/table.js';
+import { hasGroups } from '../../model/evaluator.js';
 import { FullModel } from '../../model/model.js';
 import type { Model } from '../../model/types.js';
 import { type Run, withRun } from '../../run/run.js';
@@ -34,10 +35,10 @@ async function* batchesOf(model: Model, tables: AsyncIterable<Table>, run?: Run)
   for await (const table of tables) {
     const sheet = openSheet(table);
     const cells = reader.sheet(sheet);
-    if (!run || formula.mixtures.length > 1) yield { sheet, cells };
+    if (!run || hasGroups(spec.description)) yield { sheet, cells };
     else {
       const previous = await asked;
-      asked = run.ask({ formula, cells }).then(({ means }) => ({ sheet, cells, means }));
+      asked = run.ask({ formula, cells }).then((reply) => ({ sheet, cells, reply }));
       // If the output ends first, nothing awaits it.
       asked.catch(() => {});
       if (previous) yield previous;
