@@ -70,6 +70,8 @@ it.each([
     },
   ],
   ['levels of a number', (model) => Object.assign(model.description.columns[0], { levels: [1, 2] })],
+  ['a negative share', (model) => model.formula.mixtures[0].shares.fill(-0.5)],
+  ['a task of its own', (model) => Object.assign(model.description, { task: 'classification' })],
   ['a net out of range', (model) => model.formula.mixtures[0].nets.fill(2)],
 ])('refuses %s', (_, change) => {
   expect(codeOf(() => load(forged(change)))).toBe('bad-model');

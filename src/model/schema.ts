@@ -46,6 +46,7 @@ export function isMetadata(metadata: unknown): metadata is Metadata {
   const count: Check = (value) => Number.isInteger(value) && (value as number) >= 0;
   const text: Check = (value) => typeof value === 'string';
   const labels = optional(array((value) => value !== null && Object(value) !== value));
+  const absent = oneOf([undefined]);
   const numbers = array(number);
   const pair = tuple(number, number);
   const stack = object({ count, sizes: array(count), activation: oneOf(ACTIVATIONS) });
@@ -53,6 +54,10 @@ export function isMetadata(metadata: unknown): metadata is Metadata {
     columns: array(object({ name: text, type: oneOf(COLUMN_TYPES), levels: labels })),
     targets: array(text),
     labels,
+    // `model.info` derives these.
+    task: absent,
+    nets: absent,
+    parameters: absent,
     method: text,
     notices: array(text),
   });
@@ -99,6 +104,7 @@ export function isConsistent({ description, formula, calibrations, spreadNet }: 
         mixture.nets.length > 0 &&
         mixture.nets.every((net) => net < nets.length) &&
         have(mixture.nets.length, mixture.shares) &&
+        mixture.shares.every((share) => share >= 0) &&
         have(outputs, mixture.shifts, mixture.scales) &&
         (!mixture.cellUnits || have(cells, mixture.cellUnits)) &&
         mixture.nets.length <= nets.length,
