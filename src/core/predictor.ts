@@ -17,13 +17,13 @@ export class Predictor {
   readonly #heap: Heap<RuntimeKernels>;
   readonly #answer: Float64Array;
   readonly #lines: number;
-  // Addresses in the heap, which hold for one generation.
-  #generation = -1;
-  #model = 0;
-  #rowScratch = 0;
-  #rowAreas: number[] = [];
-  #mixtures: number[] = [];
-  #nets: number[] = [];
+  // Addresses in the heap, which hold for one generation. `place` sets them.
+  declare model: number;
+  declare scratch: number;
+  #rowAreas!: number[];
+  #mixtures!: number[];
+  #nets!: number[];
+  #generation?: number;
 
   /** A `heap` of the caller's own is never reset, so what is placed there can be copied into a standalone module. */
   constructor(formula: Formula, heap = cache()) {
@@ -36,11 +36,11 @@ export class Predictor {
 
   /** The answer or, `asVariance`, the nets' variance in their own units. The result is overwritten by the next call. */
   answerRow(cells: Float64Array, mixture: number, asVariance = false): Float64Array {
-    const mixtureAt = this.#place(mixture);
+    const mixtureAt = this.place(mixture);
     const answer = this.#answer;
     const { f64, kernels } = this.#heap;
     f64.set(cells, this.#rowAreas[0] >>> 3);
-    kernels.predictRow(this.#model, mixtureAt, this.#rowScratch, asVariance);
+    kernels.predictRow(this.model, mixtureAt, this.scratch, asVariance);
     const at = (this.#rowAreas[1] >>> 3) + (asVariance ? answer.length : 0);
     for (let output = 0; output < answer.length; output++) answer[output] = f64[at + output];
     return answer;
@@ -51,7 +51,7 @@ export class Predictor {
    * `variances` gets the variance across the nets, in the nets' own units. A matrix's `rows` must be consecutive.
    */
   answerRows(cells: Cells | Matrix, rows: Uint32Array, mixture: number, answers: Cells, variances: Cells = []): void {
-    const mixtureAt = this.#place(mixture);
+    const mixtureAt = this.place(mixture);
     const heap = this.#heap;
     const { cells: width, encoder } = this.#formula;
     const moments = 2 * this.outputs;
@@ -67,7 +67,7 @@ export class Predictor {
       const start = block[0] * width;
       if ('data' in cells) f64.set(cells.data.subarray(start, start + BLOCK_ROWS * width), areas[0] >>> 3);
       else writeRows(heap, areas[0], cells, block);
-      kernels.predictBlock(this.#model, mixtureAt, scratch, block.length, variances.length > 0);
+      kernels.predictBlock(this.model, mixtureAt, scratch, block.length, variances.length > 0);
       [...answers, ...variances].forEach((values, moment) => {
         const at = (areas[1] >>> 3) + moment;
         for (let index = 0; index < block.length; index++) values[block[index]] = f64[at + index * moments];
@@ -76,12 +76,8 @@ export class Predictor {
     heap.top = top;
   }
 
-  /** What `predictRow` takes. */
-  addresses(mixture: number): [mixture: number, model: number, scratch: number] {
-    return [this.#place(mixture), this.#model, this.#rowScratch];
-  }
-
-  #place(mixture: number): number {
+  /** The mixture's address. */
+  place(mixture: number): number {
     return (this.#generation === generation && this.#mixtures[mixture]) || this.#placeMixture(mixture);
   }
 
@@ -112,7 +108,7 @@ export class Predictor {
       const valuesAt = heap.copyIn(Float64Array.from(values.flat()));
       return [...(ramp ?? [0, 0]), cell * 8, ramp ? 0 : values.length, valuesAt, 0];
     });
-    this.#model = heap.record(
+    this.model = heap.record(
       placeEncoder(heap, encoder, cells),
       outputs,
       HEADS.indexOf(head),
@@ -125,7 +121,7 @@ export class Predictor {
     this.#rowAreas = [2 * cells, 4 * outputs, inputCount(encoder), units, outputs * BLOCK_ROWS].map((floats) =>
       heap.allocate(floats * 4),
     );
-    this.#rowScratch = heap.record(...this.#rowAreas);
+    this.scratch = heap.record(...this.#rowAreas);
     this.#mixtures = [];
     this.#nets = [];
     this.#generation = generation;

@@ -27,9 +27,8 @@ export function standaloneMemory({ formula, spread, calibrations, levelRules, gr
   const heap = new Heap<StandaloneKernels>(instantiateSync(standaloneModule(), {}).instance);
   const numbers = (values: number[]): number => heap.copyIn(Float64Array.from(values));
   const placeWhole = (predictor: Predictor): number => {
-    const mixtures = Uint32Array.from(formula.mixtures, (_, mixture) => predictor.addresses(mixture)[0]);
-    const [, model, rowScratch] = predictor.addresses(0);
-    return heap.record(model, heap.copyIn(mixtures), rowScratch);
+    const mixtures = Uint32Array.from(formula.mixtures, (_, mixture) => predictor.place(mixture));
+    return heap.record(predictor.model, heap.copyIn(mixtures), predictor.scratch);
   };
   const predictor = new Predictor(formula, heap);
   const errors = calibrations.map(({ base, slope, least, ranks, ratios, widths }) => {

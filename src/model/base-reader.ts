@@ -58,7 +58,7 @@ export class BaseReader {
   batch(data: Data): Cells | Matrix {
     const x = (data as MatrixData)?.x;
     const fits = x?.columns === this.#names.length && x.data instanceof Float32Array && !this.#levels.some(Boolean);
-    if (!fits || x.data.includes(Infinity) || x.data.includes(-Infinity)) return this.sheet(openSheet(data));
+    if (!fits || [Infinity, -Infinity].some((value) => x.data.includes(value))) return this.sheet(openSheet(data));
     checkMatrix(x, 'x');
     return x;
   }

@@ -22,8 +22,9 @@ export function bareFormula(formula: Formula, nets: Net[], shares: number[]): Fo
 
 /** A spread net in place of the members, with each group's cells still in its own units. */
 export function spreadFormula(formula: Formula, net: Net): Formula {
-  const bare = bareFormula({ ...formula, head: 'identity' }, [net], [1]);
-  return { ...bare, mixtures: formula.mixtures.map(({ cellUnits }) => ({ ...bare.mixtures[0], cellUnits })) };
+  const outputs = outputCount(net);
+  const mixtures = formula.mixtures.map(({ cellUnits }) => ({ ...plainMixture([0], [1], outputs), cellUnits }));
+  return { ...formula, nets: [net], head: 'identity', mixtures, terms: [], floors: new Array(outputs).fill(null) };
 }
 
 /** The standard deviations that users see: one for each number, or one for all the classes together. */
