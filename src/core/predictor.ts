@@ -103,7 +103,7 @@ export class Predictor {
   }
 
   #placeModel(heap: Heap<RuntimeKernels>, { cells, encoder, nets, head, terms, floors }: Formula): void {
-    const outputs = this.outputs;
+    const outputs = floors.length;
     const termFields = terms.map(({ cell, ramp, values }) => {
       const valuesAt = heap.copyIn(Float64Array.from(values.flat()));
       return [...(ramp ?? [0, 0]), cell * 8, ramp ? 0 : values.length, valuesAt, 0];

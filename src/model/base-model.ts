@@ -23,9 +23,13 @@ export abstract class BaseModel {
   constructor(spec: Spec, reader: BaseReader, evaluator: Evaluator) {
     const { description, formula } = spec;
     const task = description.labels ? 'classification' : 'regression';
-    const parameters = parameterCount(formula.nets);
     this.task = description.targets.length > 1 ? 'multi-regression' : task;
-    this.info = { task, nets: formula.nets.length, parameters, ...JSON.parse(JSON.stringify(description)) };
+    this.info = {
+      task,
+      nets: formula.nets.length,
+      parameters: parameterCount(formula.nets),
+      ...JSON.parse(JSON.stringify(description)),
+    };
     this.#spec = spec;
     this.#reader = reader;
     this.#evaluator = evaluator;

@@ -11,8 +11,6 @@ import type { ColumnInfo } from './spec.js';
 /** An object, or an array in the order of `model.info.columns`. In a typed array a level is its index. */
 export type Row = object | readonly Cell[] | Float32Array | Float64Array;
 
-const ONE_ROW: Table = { rows: 1, columns: [] };
-
 /** Reads new data as a model's cells. */
 export class BaseReader {
   readonly #columns: readonly ColumnInfo[];
@@ -93,7 +91,7 @@ export class BaseReader {
   #cell(index: number, cell: Cell, isCoded: boolean): number {
     const levels = this.#levels[index];
     if (levels && !isCoded) return levels.indexOf(cell);
-    return this.#read(index, { name: this.#names[index], values: [cell] }, ONE_ROW, isCoded)[0];
+    return this.#read(index, { name: this.#names[index], values: [cell] }, { rows: 1, columns: [] }, isCoded)[0];
   }
 
   #read(index: number, column: Column, table: Table, isCoded: boolean): Float64Array {

@@ -76,14 +76,7 @@ export class Evaluator {
   answers(cells: Cells | Matrix, variances?: Cells, predictor = this.predictor): Float64Array[] {
     const count = 'data' in cells ? cells.rows : cells[0].length;
     const answers = emptyColumns(predictor.outputs, count);
-    const groups: number[][] = [];
-    if (this.#groupCell < 0) predictor.answerRows(cells, indices(count), 0, answers, variances);
-    else {
-      mixturesOf(this.#spec.description.columns, cells as Cells).forEach((mixture, row) => {
-        groups[mixture] ??= [];
-        groups[mixture].push(row);
-      });
-    }
+    const groups = this.#groupCell < 0 ? [indices(count)] : this.#rowsByMixture(cells as Cells);
     groups.forEach((rows, mixture) => {
       predictor.answerRows(cells, new Uint32Array(rows), mixture, answers, variances);
     });
@@ -110,6 +103,16 @@ export class Evaluator {
         return deviation * formula.mixtures[mixtureOf[row]].scales[output];
       }),
     );
+  }
+
+  /** With holes for the mixtures that have no row. */
+  #rowsByMixture(cells: Cells): number[][] {
+    const groups: number[][] = [];
+    mixturesOf(this.#spec.description.columns, cells).forEach((mixture, row) => {
+      groups[mixture] ??= [];
+      groups[mixture].push(row);
+    });
+    return groups;
   }
 }
 
