@@ -1,8 +1,9 @@
 // Compiles assembly/ into src/core/generated/, then bundles src/ into dist/.
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { parse } from 'node:path';
 import asc from 'assemblyscript/asc';
 import { build, type OnResolveResult, type Plugin } from 'esbuild';
+import { minify } from 'terser';
 import { wasmText } from '../src/core/wasm.js';
 import { buildPlayground, buildViewer, licencesOf } from './build-pages.js';
 
@@ -44,6 +45,21 @@ const keptApart: Plugin = {
   },
 };
 
+/**
+ * Puts constants where they are used, which apps' minifiers seldom do. Functions stay apart: engines speed up short,
+ * often-called ones soonest. A module keeps its names and layout.
+ */
+async function foldConstants(source: string, isModule: boolean): Promise<string> {
+  const { code = '' } = await minify(source, {
+    module: isModule,
+    ecma: 2020,
+    mangle: !isModule,
+    compress: { passes: 2, reduce_funcs: false, inline: 1 },
+    format: { beautify: isModule, preserve_annotations: true },
+  });
+  return code;
+}
+
 /** The worker's script as text. It finds the kernels in a variable, so that the package holds them once. */
 async function bundleWorker(): Promise<void> {
   const { outputFiles } = await build({
@@ -64,7 +80,7 @@ async function bundleWorker(): Promise<void> {
       },
     ],
   });
-  const text = JSON.stringify(outputFiles[0].text);
+  const text = JSON.stringify(await foldConstants(outputFiles[0].text, false));
   await writeFile('dist/worker.js', `export const workerScript = ${text};\n`);
   await writeFile('src/core/generated/worker.ts', `export const workerScript: string = ${text};\n`);
 }
@@ -100,10 +116,12 @@ await build({
   target: 'es2022',
   packages: 'external',
   external: ['node:*'],
-  // Folds constants, which an app's bundler cannot do across chunks.
   minifySyntax: true,
   plugins: [keptApart],
 });
+for (const name of ['index.js', ...(await readdir('dist/chunks')).map((chunk) => `chunks/${chunk}`)]) {
+  await writeFile(`dist/${name}`, await foldConstants(await readFile(`dist/${name}`, 'utf8'), true));
+}
 await writeFile('dist/papaparse.js', "export { default } from 'papaparse';\n");
 // Bundlers keep the order of imports, and gzip finds only repeats that are near: the two modules share kernels, and
 // the worker's script repeats the tasks' code.
