@@ -93,6 +93,7 @@ const GRAPHS = {
     ['Reshape', ['.', integers([0, -1])]],
     ...layers([3, 2]),
   ],
+  'an axis added and flattened away': [['Unsqueeze', ['.', integers([1])]], ['Flatten'], ...layers([3, 2])],
   'a last ReLU': [...layers([3, 5, 2]), ['Relu']],
   "scikit-learn's regressor": [
     SCALER,
@@ -206,6 +207,8 @@ describe('refusals', () => {
     [[...layers([3, 1]), ...BINARY, ['Mul', ['.', floats([2])]]], /goes on from two classes/],
     [[...net, ['ArgMax', ['.'], axis], ...times(2, () => ['Gather', [integers([2, 0, 1]), '.']])], /labels as places/],
     [[...net, ['ArgMax', ['.'], axis], ['Gather', [floats([2, 0, 1], [1, 3]), '.']]], /not a list/],
+    [[...net, ['Reshape', ['.', integers([-1, 1])]], ['Flatten'], ['Softmax']], /not shaped/],
+    [[...net, ['Unsqueeze', ['.', integers([0])]], ['Reshape', ['.', integers([0, -1])]], ['Softmax']], /not shaped/],
     [layers([4, 1]), /do not fit 3 features/],
     [[['Relu', ['nowhere']]], /nothing before it gives "nowhere"/],
     [[['MatMul', ['.', floats([1], [3, 2 ** 40])]]], /shape does not match/],

@@ -22,6 +22,8 @@ export interface Flow {
   values: Source[];
   /** Whether they lie along the last axis, a row at a time. */
   isRows: boolean;
+  /** Whether the first axis may no longer be the batch, so that flattening the rest would not give rows. */
+  isBatchMoved?: boolean;
   /** Whether its one number p stands for two, 1 − p and p, as scikit-learn writes two classes' probabilities. */
   isPair?: boolean;
 }

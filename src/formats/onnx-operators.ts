@@ -70,6 +70,7 @@ function converted(flow: Flow, { dims, values }: Tensor, conversion: (entry: num
     ...flow,
     // Broadcasting puts a constant's extra axes in front of the batch.
     isRows: flow.isRows && dims.length <= 2,
+    isBatchMoved: flow.isBatchMoved || (dims.length > 2 && flow.isRows),
     values: flow.values.map((value, index) => {
       const { factor, offset } = conversion(values[isOne ? 0 : index]);
       return { from: value.from, factor: value.factor * factor, offset: value.offset * factor + offset };
@@ -127,20 +128,28 @@ function batchNormalization(step: Step): Value {
 
 /** A change of shape leaves the numbers as they are. Whether later layers may use them depends on `keepsRows`. */
 const reshaping =
-  (keepsRows: (step: Step, flow: Flow) => boolean) =>
+  (keepsRows: (step: Step, flow: Flow) => boolean, keepsBatch = (_: Step): boolean => false) =>
   (step: Step): Value => {
     const { flow, ...rest } = step.inputs[0] ?? {};
-    return flow ? { ...rest, flow: { ...flow, isRows: keepsRows(step, flow) } } : SHAPE;
+    if (!flow) return SHAPE;
+    const isRows = keepsRows(step, flow);
+    return { ...rest, flow: { ...flow, isRows, isBatchMoved: !isRows && (flow.isBatchMoved || !keepsBatch(step)) } };
   };
 
 /** A side of 0 stays as it was, and one of −1 takes what is left. */
-function reshapesToRows(step: Step, { values, isRows }: Flow): boolean {
+function reshapesToRows(step: Step, { values, isRows, isBatchMoved }: Flow): boolean {
   const shape = step.inputs[1]?.tensor?.values;
   if (shape?.length !== 2) return false;
   if (shape[1] === 0) return isRows;
   if (shape[1] !== -1) return [values.length, Number.NaN].includes(shape[1]);
   const [batch] = sidesOf(step.file.graph.input[0]);
-  return [0, 1, batch, Number.NaN].includes(shape[0]);
+  return shape[0] === 0 ? !isBatchMoved : [1, batch, Number.NaN].includes(shape[0]);
+}
+
+/** The axes are an attribute before opset 13, and an input from then on. */
+function sparesFirstAxis(step: Step): boolean {
+  const axes = step.attribute('axes')?.ints.map(Number) ?? Array.from(step.inputs[1]?.tensor?.values ?? []);
+  return axes.every((axis) => axis > 0 || axis === -1);
 }
 
 /** Flows side by side, or the sides of a shape, with NaN for those known only when the graph runs. */
@@ -220,10 +229,10 @@ export const OPERATORS: Record<string, (step: Step) => Value> = {
   },
   Transpose: transpose,
   Shape: () => SHAPE,
-  Flatten: reshaping((step) => step.integer('axis', 1) === 1),
+  Flatten: reshaping((step, flow) => step.integer('axis', 1) === 1 && !flow.isBatchMoved),
   Reshape: reshaping(reshapesToRows),
-  Squeeze: reshaping(() => false),
-  Unsqueeze: reshaping(() => false),
+  Squeeze: reshaping(() => false, sparesFirstAxis),
+  Unsqueeze: reshaping(() => false, sparesFirstAxis),
   Concat: concat,
   Gather(step) {
     if (step.inputs[0]?.flow) step.alongFeatures(0);
