@@ -96,7 +96,7 @@ async function isWasm(bytes: Uint8Array, given: Given): Promise<boolean> {
 }
 
 function isModule(bytes: Uint8Array, given: Given): boolean {
-  const [, file = ''] = /file = '(.*)'/.exec(textOf(bytes)) ?? [];
+  const [, file = ''] = /atob\('(.*)'\)/.exec(textOf(bytes)) ?? [];
   return given.isModel(load(Uint8Array.from(atob(file), (character) => character.charCodeAt(0))));
 }
 

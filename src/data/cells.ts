@@ -29,6 +29,19 @@ export function labelKey(cell: Cell): string {
 export type Readings = readonly [number, number];
 export type Reader = (cell: Cell) => Readings;
 
+/** `read` for the cells of one column, which mostly repeat. It remembers the first ten thousand. */
+export function remembering<T>(read: (cell: Cell) => T): (cell: Cell) => T {
+  const seen = new Map<Cell, T>();
+  return (cell) => {
+    let value = seen.get(cell);
+    if (value === undefined) {
+      value = read(cell);
+      if (seen.size < 10_000) seen.set(cell, value);
+    }
+    return value;
+  };
+}
+
 export function isRead(readings: Readings): boolean {
   return !(Number.isNaN(readings[0]) && Number.isNaN(readings[1]));
 }
@@ -51,7 +64,8 @@ export function soleOf<T>(proven: readonly T[], fallback?: T): T | undefined {
 /** The conventions that some cell of a column proves: none, one or both. */
 export function provenBy<T>(column: Column, read: Reader, conventions: readonly [T, T]): T[] {
   const proven = new Set<T | undefined>();
-  for (const cell of cellsAsGiven(column)) proven.add(proofOf(read(cell), conventions));
+  const prove = remembering((cell) => proven.add(proofOf(read(cell), conventions)));
+  for (const cell of cellsAsGiven(column)) prove(cell);
   return conventions.filter((convention) => proven.has(convention));
 }
 
@@ -104,8 +118,9 @@ export function valuesOf(
 /** A column's numbers or dates, with NaN for gaps. */
 export function measuresOf(column: Column, table: Table, { read, choose, expected, doubt }: Measure): Float64Array {
   let choice: number | undefined;
+  const readOnce = remembering(read);
   const readAsChosen = (cell: Cell, row: number): number => {
-    const readings = read(cell);
+    const readings = readOnce(cell);
     if (!isTwofold(readings)) return readings[Number.isNaN(readings[0]) ? 1 : 0];
     choice ??= choose();
     if (choice < 0) throw refusal('ambiguous', column, table, row, cell, doubt);

@@ -1,4 +1,4 @@
-import { isGap, labelKey } from '../data/cells.js';
+import { isGap, labelKey, remembering } from '../data/cells.js';
 import { readNumber } from '../data/numbers.js';
 import type { Cell } from '../data/table.js';
 import type { Label } from './spec.js';
@@ -41,16 +41,9 @@ export class Levels {
   }
 
   indicesOf(cells: ArrayLike<Cell>): Float64Array {
-    const seen = new Map<Cell, number>();
+    const indexOf = remembering((cell) => this.indexOf(cell));
     const result = new Float64Array(cells.length);
-    for (let row = 0; row < cells.length; row++) {
-      let index = seen.get(cells[row]);
-      if (index === undefined) {
-        index = this.indexOf(cells[row]);
-        if (seen.size < 10_000) seen.set(cells[row], index);
-      }
-      result[row] = index;
-    }
+    for (let row = 0; row < cells.length; row++) result[row] = indexOf(cells[row]);
     return result;
   }
 }

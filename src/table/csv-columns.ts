@@ -141,7 +141,9 @@ export class ColumnBuilder {
 
   private keep(cell: string): string {
     if (this.shared.size >= MOST_SHARED) return detached(cell);
-    const kept = this.shared.get(cell) ?? detached(cell);
+    const known = this.shared.get(cell);
+    if (known !== undefined) return known;
+    const kept = detached(cell);
     this.shared.set(kept, kept);
     return kept;
   }

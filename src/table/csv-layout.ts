@@ -118,7 +118,7 @@ export function layoutOf(lines: string, { separator, decimal }: CsvOptions): Lay
 
   let best: Layout | undefined;
   let bestMerit = 0;
-  for (const candidate of SEPARATORS) {
+  for (const candidate of SEPARATORS.filter((separator) => text.includes(separator))) {
     try {
       const layout = layoutWith(text, candidate);
       const isDecimalMark = candidate === decimal && layout.header.count === 1;

@@ -31,6 +31,10 @@ export class CsvReader {
   *write(chunk: string): Generator<Table> {
     this.received += chunk.length;
     if (!this.inBatches) checkLimit('bytes of CSV', this.received);
+    yield* this.append(chunk);
+  }
+
+  private *append(chunk: string): Generator<Table> {
     for (let at = 0; at < chunk.length; ) {
       const piece = chunk.slice(at, at + this.wanted - this.pending.length);
       at += piece.length;
@@ -55,10 +59,12 @@ export class CsvReader {
       const layout = layoutOf(lines, this.options);
       this.table = new TableBuilder(layout, this.options, this.inBatches);
       this.line = layout.header.nextLine;
-      lines = lines
-        .split('\n')
-        .slice(this.line - 1)
-        .join('\n');
+      // All that was held for the layout goes through again in blocks: split at once, wide rows would take much memory.
+      const body = text.split('\n').slice(this.line - 1);
+      [this.pending, this.wanted] = ['', BLOCK];
+      yield* this.append(body.join('\n'));
+      if (isLast) yield* this.readPending(true);
+      return;
     }
     if (this.table) {
       const { rows, rest, line, fault } = splitRows(lines, this.table.layout.separator, this.line);
