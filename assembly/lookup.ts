@@ -3,21 +3,15 @@ import { LINE, mulAdd } from './block';
 import { Plan } from './lookup-plan';
 import { foldGradient, tabulate } from './lookup-table';
 import { Layer } from './net';
+import { storeTransposed } from './transpose';
 
 /** Copies four vectors, `fromStep` apart, to four that are `toStep` apart, with rows and lanes exchanged. */
 function transpose(from: usize, fromStep: usize, to: usize, toStep: usize, floor: v128): void {
-  const a = v128.load(from);
-  const b = v128.load(from + fromStep);
-  const c = v128.load(from + 2 * fromStep);
-  const d = v128.load(from + 3 * fromStep);
-  const front = f32x4.shuffle(a, b, 0, 4, 1, 5);
-  const back = f32x4.shuffle(a, b, 2, 6, 3, 7);
-  const lowerFront = f32x4.shuffle(c, d, 0, 4, 1, 5);
-  const lowerBack = f32x4.shuffle(c, d, 2, 6, 3, 7);
-  v128.store(to, f32x4.pmax(f64x2.shuffle(front, lowerFront, 0, 2), floor));
-  v128.store(to + toStep, f32x4.pmax(f64x2.shuffle(front, lowerFront, 1, 3), floor));
-  v128.store(to + 2 * toStep, f32x4.pmax(f64x2.shuffle(back, lowerBack, 0, 2), floor));
-  v128.store(to + 3 * toStep, f32x4.pmax(f64x2.shuffle(back, lowerBack, 1, 3), floor));
+  const a = f32x4.pmax(v128.load(from), floor);
+  const b = f32x4.pmax(v128.load(from + fromStep), floor);
+  const c = f32x4.pmax(v128.load(from + 2 * fromStep), floor);
+  const d = f32x4.pmax(v128.load(from + 3 * fromStep), floor);
+  inline.always(storeTransposed(a, b, c, d, to, toStep));
 }
 
 /** One row's sums for 16 units, or for 32 if `isWide`. */

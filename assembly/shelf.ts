@@ -2,6 +2,7 @@
 // A row is its inputs, its targets and its weight, each padded with zeros to whole vectors.
 import { LINE, vectorsFor } from './block';
 import { Team } from './team';
+import { storeTransposed } from './transpose';
 import { paddedBytes } from './vector';
 
 /** Returns the end of the padding. */
@@ -34,14 +35,7 @@ function takeLines(shelf: usize, rows: usize, vectors: i32, from: usize, to: usi
       const b = v128.load(second + at);
       const c = v128.load(third + at);
       const d = v128.load(fourth + at);
-      const front = f32x4.shuffle(a, b, 0, 4, 1, 5);
-      const back = f32x4.shuffle(a, b, 2, 6, 3, 7);
-      const lowerFront = f32x4.shuffle(c, d, 0, 4, 1, 5);
-      const lowerBack = f32x4.shuffle(c, d, 2, 6, 3, 7);
-      v128.store(line, f64x2.shuffle(front, lowerFront, 0, 2));
-      v128.store(line, f64x2.shuffle(front, lowerFront, 1, 3), LINE);
-      v128.store(line, f64x2.shuffle(back, lowerBack, 0, 2), 2 * LINE);
-      v128.store(line, f64x2.shuffle(back, lowerBack, 1, 3), 3 * LINE);
+      inline.always(storeTransposed(a, b, c, d, line, LINE));
     }
   }
 }

@@ -11,8 +11,8 @@ import type { Lesson } from './lesson.js';
 import { mimicryJob, mimicrySettings } from './student.js';
 
 /** Where the new nets are narrow, size matters: the spread net is narrow too, and makes up for it by training longer. */
-const NARROW = { hidden: [16, 8], runs: 8 };
-const WIDE = { hidden: [32, 16], runs: 1 };
+const NARROW = { hidden: [16, 8], runs: 8, mostSteps: Infinity };
+const WIDE = { hidden: [32, 16], runs: 1, mostSteps: 2000 };
 /** Adding this share of the mean spread keeps the net from spending itself on the smallest spreads. */
 const OFFSET = 0.5;
 
@@ -23,7 +23,7 @@ export function spreadJob(
   width: number,
   random: Random,
 ): { job: Job; finish(net: Net): SpreadNet } {
-  const { hidden, runs } = width < WIDE.hidden[0] ? NARROW : WIDE;
+  const { hidden, runs, mostSteps } = width < WIDE.hidden[0] ? NARROW : WIDE;
   const offsets = deviations.map((values) => Math.fround(OFFSET * mean(values) + 1e-12));
   const logs = deviations.map((values, output) => values.map((value) => log(value + offsets[output])));
   const summaries = logs.map(summarise);
@@ -32,7 +32,7 @@ export function spreadJob(
   lastBiases.set(summaries.map((summary) => summary.mean));
   const settings = mimicrySettings(rows, [start], true, runs);
   // Steps past some dozens of passes over the probes gain nothing.
-  settings.steps = Math.min(settings.steps, Math.max(1500, probes[0].length));
+  settings.steps = Math.min(settings.steps, Math.max(1500, probes[0].length), mostSteps);
   return {
     job: mimicryJob(formula, probes, logs, { nets: [start], head: 'identity', settings, seed: random.seed() }),
     finish: (net) => ({
