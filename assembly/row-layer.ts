@@ -18,7 +18,7 @@ export function panelsBytes(layer: Layer): usize {
 
 /** Copies the layer's weights to its panels, or back. */
 export function copyPanels(layer: Layer, panels: usize, back: bool): void {
-  const panelBytes = 16 + 4 * paddedBytes(layer.inputs);
+  const panelBytes = paddedBytes(layer.inputs) * 4 + 16;
   let weight = layer.weights;
   for (let input = 0; input <= layer.inputs; input++) {
     const isBias = input === layer.inputs;

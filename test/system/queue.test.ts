@@ -21,7 +21,7 @@ const rows = houses(300);
 const bytesOf = async (model) => Buffer.from((await model).save()).toString('base64');
 const until = (check) => vi.waitUntil(check, { timeout: 60_000, interval: 10 });
 /** Each member is a batch of its own, and lasts long enough to be interrupted. */
-const SLOW = 'train houses.csv --target price --nets 4 --epochs 2500';
+const SLOW = 'train houses.csv --target price --nets 4 --epochs 5000';
 
 let server: Awaited<ReturnType<typeof startRedis>>;
 let redis: Redis;
@@ -132,9 +132,10 @@ describe('when things go wrong', () => {
   it('a worker killed mid-job changes no byte', async () => {
     const doomed = await startWorker();
     const training = start(`${SLOW} --out survived.nonet`);
-    const isMidJob = async () => (await batchesWith(':progress')).length > (await batchesWith(':outcome')).length;
-    await until(isMidJob);
+    const activeJobs = () => redis.llen(`${PREFIX}:${QUEUE_NAME}:active`);
+    await until(activeJobs);
     await doomed.stop();
+    expect(await activeJobs()).toBe(1);
     await startWorker();
     expect(await training.ended).toBe(0);
     expect(read('survived.nonet').equals(read('local.nonet'))).toBe(true);
