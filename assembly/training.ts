@@ -5,9 +5,11 @@ export { activate, applySlope, passBackSingle } from './activation';
 export { adamStep } from './adam';
 export { assignSoftly } from './assign';
 export { conjugateIteration } from './conjugate-gradient';
+export { descend, rateAt } from './descent';
 export { distancePanel, dotPanel, PANEL } from './distances';
 export { addDots } from './dots';
 export { loadExamples } from './examples';
+export { blockOf } from './feed';
 export { LBFGS_MEMORY, lbfgsIteration } from './lbfgs';
 export { judgeStep } from './line-search';
 export { addLookedUpGradient, lookUp } from './lookup';
@@ -19,7 +21,7 @@ export { measurePoint, setPoint, sumFewPoints, sumPoints, takeLogs } from './poi
 export { layerProduct, weightedLines } from './product';
 export { drawToFront, randomBits } from './random';
 export { copyRowWeights, learnRows } from './row-team';
-export { shelve, unshelve } from './shelf';
+export { shelve } from './shelf';
 export { learnBlock, lossOfLearnt, scoreBlock } from './team';
 export { combine } from './vector';
 

@@ -122,7 +122,8 @@ await build({
 for (const name of ['index.js', ...(await readdir('dist/chunks')).map((chunk) => `chunks/${chunk}`)]) {
   await writeFile(`dist/${name}`, await foldConstants(await readFile(`dist/${name}`, 'utf8'), true));
 }
-await writeFile('dist/papaparse.js', "export { default } from 'papaparse';\n");
+// Node reads all of a CommonJS file to find its exports, which takes longest for the readable one.
+await writeFile('dist/papaparse.js', "export { default } from 'papaparse/papaparse.min.js';\n");
 // Bundlers keep the order of imports, and gzip finds only repeats that are near: the two modules share kernels, and
 // the worker's script repeats the tasks' code.
 const order = ['#wasm/runtime', '#wasm/training', './task.js', '#worker'].map((path) => `import '${path}';\n`);

@@ -1,12 +1,13 @@
 // The trainer's short cuts: rows that stay encoded, a sample that chooses checkpoints, and nets that hurry.
 import { afterEach, expect, it, vi } from 'vitest';
 import { train } from '../src/api/train.js';
+import { descentOf } from '../src/core/descent.js';
 import { Feed } from '../src/core/feed.js';
 import { RowTeam } from '../src/core/row-team.js';
 import { Team } from '../src/core/team.js';
 import { finish } from '../src/core/work.js';
 import { Workbench } from '../src/core/workbench.js';
-import { hasStalled } from '../src/net/stopping.js';
+import { hasStalled, Stopping } from '../src/net/stopping.js';
 import { fitJob } from '../src/net/trainer.js';
 import { forward } from './support/reference.js';
 import { generator, houses, times } from './support/tables.js';
@@ -40,11 +41,9 @@ it.each([
   const { job } = await firstJob(houses(400), { ...options, epochs: 1 });
   const [fresh, shelved] = ['seldom', 'shuffled'].map((reading) => {
     const { team, feed } = teamOn(job, reading, looksUp ? job.training.examples.inputs.encoder : undefined);
-    for (const count of [144, 1, 2, 3, 4, 5, 33]) {
-      feed.draw(feed.count - count - 9, count, 1, count);
-      team.learn(feed, feed.count - count - 9, feed.count - 9, 1);
-      team.learn(feed, feed.count - count, feed.count, 1);
-      team.stepAdam(0.01);
+    for (const batch of [200, 144, 1, 2, 3, 4, 5, 33]) {
+      const descend = descentOf(team, feed, { ...job.settings, batch }, batch);
+      while (descend(3, 1) < 3);
     }
     return team.currentNets();
   });
@@ -87,13 +86,24 @@ it.each([
   expect(hasStalled(losses, rows)).toBe(expected);
 });
 
+it('makes one update for each stride of the schedule', async () => {
+  const { job } = await firstJob(houses(100), { target: 'price', epochs: 1, batch: 'full', schedule: 'constant' });
+  const after = (last, stride) => {
+    const { team, feed } = teamOn(job, 'in order');
+    const descend = descentOf(team, feed, job.settings, 1);
+    while (descend(last, stride) < last);
+    return team.currentNets();
+  };
+  expect(after(10, 4)).toEqual(after(3, 1));
+  expect(after(10, 4)).not.toEqual(after(4, 1));
+});
+
 it('hurries through a schedule that gains nothing, unless the epochs are given', async () => {
   const rows = times(4000, () => ({ a: normal(), y: normal() }));
-  const shareOfSteps = async (options) => {
-    const { mock } = vi.spyOn(Team.prototype, 'stepAdam').mockClear();
-    const { job } = await firstJob(rows, { target: 'y', encode: 'standard', ...options });
-    return mock.calls.length / job.settings.steps;
+  const lastStride = async (options) => {
+    const { mock } = vi.spyOn(Stopping.prototype, 'check');
+    await firstJob(rows, { target: 'y', encode: 'standard', ...options });
+    return mock.contexts.at(-1).stride;
   };
-  expect(await shareOfSteps({})).toBeLessThan(0.5);
-  expect(await shareOfSteps({ epochs: 30 })).toBe(1);
+  expect([await lastStride({}), await lastStride({ epochs: 30 })]).toEqual([4, 1]);
 });

@@ -2,7 +2,7 @@ import { BLOCK_ROWS, LINE, paddedBytes } from './heap.js';
 import type { Team } from './team.js';
 
 /** How rows will be read: a few times; again and again, in whole blocks from the first; or again and again, shuffled. */
-export type Reading = 'seldom' | 'in order' | 'shuffled';
+const READINGS = ['seldom', 'in order', 'shuffled'] as const;
 
 /** Rows that are read again and again stay encoded, up to this size. More are encoded each time, to the same result. */
 const KEPT_BYTES = 2 ** 25;
@@ -10,10 +10,10 @@ const KEPT_BYTES = 2 ** 25;
 /** Rows of examples, for a team to learn from or be scored on. */
 export class Feed {
   readonly count: number;
+  readonly address: number;
   readonly #team: Team;
   readonly #examples: number;
-  readonly #reading: Reading;
-  readonly #blockBytes: number;
+  readonly #isShelved: boolean;
   readonly #rowBytes: number;
   /** The rows' numbers or, once they are shelved, their offsets on the shelf. */
   readonly #rows: number;
@@ -21,7 +21,7 @@ export class Feed {
   /** See assembly/shelf.ts. It has room for every row if they are shuffled, and else for one block of them. */
   readonly shelf: number;
 
-  constructor(team: Team, examples: number, list: Uint32Array, wanted: Reading) {
+  constructor(team: Team, examples: number, list: Uint32Array, wanted: (typeof READINGS)[number]) {
     const { heap, inputLines, outputs } = team;
     const count = list.length;
     const rowBytes = paddedBytes(inputLines) + paddedBytes(outputs) + paddedBytes(1);
@@ -29,14 +29,14 @@ export class Feed {
     this.count = count;
     this.#team = team;
     this.#examples = examples;
-    this.#reading = reading;
-    this.#blockBytes = (inputLines + outputs + 2) * LINE;
+    this.#isShelved = reading === 'shuffled';
     this.#rowBytes = rowBytes;
     this.#rows = heap.allocate(4 * count + 16);
     heap.u32.set(list, this.#rows / 4);
     const blockCount = reading === 'in order' ? Math.ceil(count / BLOCK_ROWS) : 1;
-    this.#blocks = heap.reserve(blockCount * this.#blockBytes + 3 * LINE);
+    this.#blocks = heap.reserve((blockCount * (inputLines + outputs + 2) + 3) * LINE);
     this.shelf = heap.reserve(rowBytes * (reading === 'shuffled' ? count : BLOCK_ROWS) + LINE);
+    this.address = heap.record(READINGS.indexOf(reading), examples, this.#rows, count, this.#blocks, this.shelf);
     for (let first = 0; reading !== 'seldom' && first < count; first += BLOCK_ROWS) {
       const rows = Math.min(BLOCK_ROWS, count - first);
       if (reading === 'shuffled') this.#shelve(first, rows, first, this.#rows + 4 * first);
@@ -51,17 +51,13 @@ export class Feed {
 
   /** The `count` rows from `first` on, as an example block. It lasts until the next call. */
   block(first: number, count: number): number {
-    const blocks = this.#blocks;
-    if (this.#reading === 'in order') return blocks + (first / BLOCK_ROWS) * this.#blockBytes;
     const { heap, address } = this.#team;
-    if (this.#reading === 'seldom') this.#encode(first, count, blocks);
-    else heap.kernels.unshelve(address, this.shelf, this.#rows + 4 * first, count, blocks);
-    return blocks;
+    return heap.kernels.blockOf(address, this.address, first, count) >>> 0;
   }
 
   /** The same rows, as a list of their offsets on the shelf. */
   shelved(first: number, count: number): number {
-    if (this.#reading === 'shuffled') return this.#rows + 4 * first;
+    if (this.#isShelved) return this.#rows + 4 * first;
     const offsets = this.shelf + BLOCK_ROWS * this.#rowBytes;
     this.#shelve(first, count, 0, offsets);
     return offsets;

@@ -22,9 +22,10 @@ export class Team {
   readonly weights: number;
   readonly bytes: number;
   readonly address: number;
+  readonly rowsPerStint: number;
   readonly #nets: readonly Net[];
   readonly #mean: number;
-  #effort = 0;
+  #rowsSincePause = 0;
 
   /** Given the `encoder`, first layers use look-ups where those are faster. They repay batches of 16 rows or more. */
   constructor(
@@ -43,6 +44,7 @@ export class Team {
     this.outputs = outputs;
     this.bytes = sum(nets.map(bytesOf));
     this.weights = heap.allocate(4 * this.bytes);
+    this.rowsPerStint = Math.ceil(STINT / (this.bytes / 4 + 50));
 
     const toDelta = sum(nets.map(linesOf)) * LINE;
     let line = heap.allocate(2 * toDelta);
@@ -75,13 +77,7 @@ export class Team {
     ]);
   }
 
-  /** Adds `factor` × the gradient on one block: the rows from `first`, and before `end`. */
-  learn(feed: Feed, first: number, end: number, factor: number): void {
-    const count = this.#rowsInBlock(first, end);
-    this.heap.kernels.learnBlock(this.address, feed.block(first, count), count, factor);
-  }
-
-  /** As `learn`, and returns `factor` × the loss that it differentiates. */
+  /** Adds `factor` × the gradient on the block from `first`, and returns `factor` × the loss that it differentiates. */
   learnWithLoss(feed: Feed, first: number, factor: number): number {
     const { kernels } = this.heap;
     const count = this.#rowsInBlock(first, feed.count);
@@ -104,29 +100,13 @@ export class Team {
 
   /** True once after each stint of work. */
   isDueAPause(): boolean {
-    if (this.#effort < STINT) return false;
-    this.#effort = 0;
+    if (this.#rowsSincePause < this.rowsPerStint) return false;
+    this.#rowsSincePause = 0;
     return true;
   }
 
   addDecay(strength: number): number {
     return this.heap.kernels.addDecay(this.address, strength);
-  }
-
-  shrinkFirstLayers(amount: number): void {
-    this.heap.kernels.shrinkFirstLayers(this.address, amount);
-  }
-
-  /** Also clears the gradient. */
-  stepAdam(rate: number): void {
-    this.heap.kernels.adamStep(this.weights, this.bytes, rate);
-  }
-
-  /** Also clears the gradient. Each of a team of equal shares moves as far as it would alone. */
-  stepDownhill(rate: number): void {
-    const { weights, bytes } = this;
-    this.heap.kernels.combine(weights, 1, weights, -rate * this.#nets.length, weights + bytes, bytes);
-    this.clearGradient();
   }
 
   clearGradient(): void {
@@ -155,7 +135,7 @@ export class Team {
   /** Also counts them as work. */
   #rowsInBlock(first: number, end: number): number {
     const count = Math.min(BLOCK_ROWS, end - first);
-    this.#effort += (this.bytes / 4 + 50) * count;
+    this.#rowsSincePause += count;
     return count;
   }
 }

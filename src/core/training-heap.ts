@@ -6,14 +6,13 @@ import { lazyModule } from './wasm.js';
 export interface TrainingKernels extends Kernels {
   loadExamples(team: number, examples: number, rows: number, count: number, block: number): void;
   shelve(team: number, block: number, count: number, shelf: number, offset: number, rows: number): void;
-  unshelve(team: number, shelf: number, rows: number, count: number, block: number): void;
+  blockOf(team: number, feed: number, first: number, count: number): number;
+  descend(descent: number, last: number, stride: number, rows: number): number;
+  rateAt(step: number, rate: number, steps: number): number;
   learnBlock(team: number, block: number, count: number, factor: number): void;
   lossOfLearnt(team: number, block: number, count: number): number;
   scoreBlock(team: number, block: number, count: number): number;
   addDecay(team: number, strength: number): number;
-  shrinkFirstLayers(team: number, amount: number): void;
-  adamStep(weights: number, bytes: number, rate: number): void;
-  combine(out: number, aFactor: number, a: number, bFactor: number, b: number, bytes: number): void;
 
   copyRowWeights(rowTeam: number, back: boolean): void;
   learnRows(rowTeam: number, shelf: number, order: number, count: number, rate: number): void;

@@ -1,3 +1,4 @@
+import type { DescentSettings } from '../core/descent.js';
 import type { Head, Net } from '../core/net.js';
 import type { Examples } from '../core/workbench.js';
 
@@ -7,17 +8,8 @@ export type Optimizer = (typeof OPTIMIZERS)[number];
 /** Whether an optimiser finds its own step on all the rows, or is given a rate and batches. */
 export const searchesLines = (optimizer: Optimizer): boolean => optimizer === 'lbfgs' || optimizer === 'cg';
 
-export interface Settings {
+export interface Settings extends DescentSettings {
   optimizer: Optimizer;
-  /** Updates for Adam and SGD; iterations for the others, which always use every row. */
-  steps: number;
-  batch: number;
-  rate: number;
-  /** 'decay' rises to `rate` over 5% of the steps and falls to 0. */
-  schedule: 'decay' | 'constant';
-  /** First-layer weights shrink by this times the rate at each step. */
-  l1: number;
-  l2: number;
   /** Steps between checks for early stopping. Left out: twelve checks, closer together at the start. */
   checkEvery?: number;
   /** Checks without a gain that end training. */

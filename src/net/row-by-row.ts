@@ -1,9 +1,9 @@
+import { rateAt } from '../core/descent.js';
 import { Feed } from '../core/feed.js';
 import { BLOCK_ROWS } from '../core/heap.js';
 import { RowTeam } from '../core/row-team.js';
 import type { Team } from '../core/team.js';
 import type { Work } from '../core/work.js';
-import { rateAt } from './batches.js';
 import type { Job } from './job.js';
 import type { Stopping } from './stopping.js';
 
@@ -27,7 +27,7 @@ export function* descendRowByRow(team: Team, examples: number, job: Job, stoppin
     const first = step % rows;
     const count = Math.min(BLOCK_ROWS, rows - first, (stopping?.nextCheck ?? steps) - step);
     feed.draw(first, count, job.seed, step);
-    rowTeam.learn(feed, first, count, nets.length * rateAt(step + count / 2, settings));
+    rowTeam.learn(feed, first, count, nets.length * rateAt(team, step + count / 2, settings));
     step += count;
     effort += (team.bytes / 4 + 200) * count;
     if (effort >= STINT) {
