@@ -182,7 +182,19 @@ describe('random numbers', () => {
       expect(Math.abs(12 * mean(a.map((value, index) => value * other[index])))).toBeLessThan(0.015);
   });
 
-  it('draw every order of a list equally often', () => {
+  it('draw every order of a list equally often from seed to seed', () => {
+    const counts = new Map();
+    for (let seed = 0; seed < 6000; seed++) {
+      const list = heap.copyIn(Uint32Array.of(0, 1, 2));
+      kernels.drawToFront(list, 3, 2, seed, 0);
+      const order = heap.u32.subarray(list / 4, list / 4 + 3).join('');
+      counts.set(order, (counts.get(order) ?? 0) + 1);
+    }
+    expect([...counts.keys()].sort()).toEqual(['012', '021', '102', '120', '201', '210']);
+    expect(Math.max(...[...counts.values()].map((count) => Math.abs(count - 1000)))).toBeLessThan(100);
+  });
+
+  it('draw every order of a list equally often from step to step', () => {
     const counts = new Map();
     const list = heap.reserve(20);
     for (let step = 0; step < 60_000; step++) {
