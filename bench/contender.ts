@@ -1,4 +1,5 @@
-import type { DistancesProblem, KmeansProblem, PredictProblem, TrainedEnsemble, TrainProblem } from './workloads.js';
+import type { TrainedEnsemble } from './checks.js';
+import type { DistancesProblem, KmeansProblem, PredictProblem, TrainProblem } from './problems.js';
 
 export type Awaitable<T> = T | Promise<T>;
 

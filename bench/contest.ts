@@ -1,4 +1,6 @@
 /** Runs the entrants one after another and keeps each one's best time. */
+
+import { toleranceOf } from './checks.js';
 import { fannRunner } from './fann-runner.js';
 import { formatTime } from './format.js';
 import { compileWithFann, installJavaScriptPeers, installPython, MissingInstaller } from './install.js';
@@ -6,7 +8,7 @@ import { nodeRunner, peakGflops } from './node-runner.js';
 import { pythonRunner } from './python-runner.js';
 import type { Entrant } from './roster.js';
 import type { Measurement } from './timing.js';
-import { specs, toleranceOf, type Workload } from './workloads.js';
+import { specs, type Workload } from './workloads.js';
 
 export type Outcome =
   { status: 'timed'; runMs: number } | { status: 'left out' } | { status: 'not run' | 'FAILED'; reason: string };

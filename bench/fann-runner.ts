@@ -1,8 +1,10 @@
 import { block, transposed } from './arrays.js';
+import { checks } from './checks.js';
 import { runIsolated } from './isolation.js';
 import { type Layer, mergeMembers } from './nets.js';
+import { makeProblem, type PredictProblem } from './problems.js';
 import type { Measurement } from './timing.js';
-import { checks, makeProblem, type PredictProblem, specs, type Workload } from './workloads.js';
+import { specs, type Workload } from './workloads.js';
 
 /** FANN keeps each unit's weights together, with its bias last. */
 function byUnit({ inputs, outputs, weights, biases }: Layer): number[] {

@@ -14,7 +14,7 @@ import { readModelFile, writeModelFile } from '../src/model/file.js';
 import { linearField } from '../src/table/fit-encoder.js';
 import type { Contender } from './contender.js';
 import { type Layer, referencePrediction, splitMembers } from './nets.js';
-import type { PredictProblem } from './workloads.js';
+import type { PredictProblem } from './problems.js';
 
 const matrix = (data: Float32Array, rows: number): Matrix => ({ data, rows, columns: data.length / rows });
 

@@ -1,9 +1,12 @@
 /** Python only does the timing: the data goes to it and the result comes back, so the checks are everyone's. */
+
+import { checks } from './checks.js';
 import { runIsolated } from './isolation.js';
 import { type Layer, mergeMembers } from './nets.js';
 import { benchPath } from './paths.js';
+import { makeProblem, type Problem } from './problems.js';
 import { type Measurement, protocol } from './timing.js';
-import { checks, makeProblem, type Problem, specs, type Workload } from './workloads.js';
+import { specs, type Workload } from './workloads.js';
 
 /** Trained weights and biases per layer, or else one array. */
 type PythonResult = [Float32Array, Float32Array][] | Float32Array;

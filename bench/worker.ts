@@ -2,9 +2,11 @@
 import { pathToFileURL } from 'node:url';
 import { times } from '../src/core/arrays.js';
 import { block } from './arrays.js';
+import { checks } from './checks.js';
 import type { Contender, Job, Predictor } from './contender.js';
+import { makeProblem, type PredictProblem, type Problem } from './problems.js';
 import { bestRun, coldRun, type Measurement } from './timing.js';
-import { checks, makeProblem, type PredictProblem, type Problem, specs, type Workload } from './workloads.js';
+import { specs, type Workload } from './workloads.js';
 
 const [adapterPath, workload, startedAt] = process.argv.slice(2);
 

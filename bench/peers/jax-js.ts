@@ -2,9 +2,11 @@
 import { defaultDevice, grad, init, jit, nn, numpy as np, tree } from '@jax-js/jax';
 import { times } from '../../src/core/arrays.js';
 import { block } from '../arrays.js';
+import type { TrainedEnsemble } from '../checks.js';
 import type { Contender, Job } from '../contender.js';
 import { type Layer, splitMembers } from '../nets.js';
-import { batchCount, type TrainedEnsemble, type TrainProblem } from '../workloads.js';
+import type { TrainProblem } from '../problems.js';
+import { batchCount } from '../workloads.js';
 
 await init('wasm');
 defaultDevice('wasm');

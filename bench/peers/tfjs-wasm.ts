@@ -6,9 +6,11 @@ import tf from '@tensorflow/tfjs';
 import wasmBackend from '@tensorflow/tfjs-backend-wasm';
 import { sum, times } from '../../src/core/arrays.js';
 import { block, transposed } from '../arrays.js';
+import type { TrainedEnsemble } from '../checks.js';
 import type { Contender, Job, Predictor } from '../contender.js';
 import { type Layer, mergeMembers, splitMembers } from '../nets.js';
-import { batchCount, type PredictProblem, type TrainedEnsemble, type TrainProblem } from '../workloads.js';
+import type { PredictProblem, TrainProblem } from '../problems.js';
+import { batchCount } from '../workloads.js';
 
 tf.enableProdMode();
 wasmBackend.setThreadsCount(1);
