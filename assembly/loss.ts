@@ -47,26 +47,21 @@ function ownDeltas(outputs: usize, targets: usize, deltas: usize, bytes: usize, 
   }
 }
 
-/**
- * The derivative, by one member's last layer, of (1 − λ) × its own loss + λ × the loss of the `mean`, times `factor`.
- * For squared error that is (F − d) − λ (F − mean).
- */
-export function outputDeltas(
+/** `ownDeltas` with a share λ of the error taken from the `mean`. */
+function sharedDeltas(
   head: Head,
   outputs: usize,
   mean: usize,
   targets: usize,
   deltas: usize,
-  lines: i32,
+  bytes: usize,
   vectors: i32,
   lambda: f32,
   factor: f32,
 ): void {
-  const bytes = <usize>lines * LINE;
-  if (lambda === 0) ownDeltas(outputs, targets, deltas, bytes, vectors, factor);
   const together = f32x4.splat(lambda);
   const mixesProbabilities = head === Head.Softmax;
-  for (let first: usize = 0; lambda !== 0 && first < <usize>vectors * 16; first += 16) {
+  for (let first: usize = 0; first < <usize>vectors * 16; first += 16) {
     const weight = f32x4.mul(v128.load(targets + bytes + first), f32x4.splat(factor));
     let meanPull = f32x4.splat(0);
     if (mixesProbabilities) {
@@ -84,5 +79,25 @@ export function outputDeltas(
       v128.store(deltas + at, f32x4.mul(error, weight));
     }
   }
+}
+
+/**
+ * The derivative, by one member's last layer, of (1 − λ) × its own loss + λ × the loss of the `mean`, times `factor`.
+ * For squared error that is (F − d) − λ (F − mean).
+ */
+export function outputDeltas(
+  head: Head,
+  outputs: usize,
+  mean: usize,
+  targets: usize,
+  deltas: usize,
+  lines: i32,
+  vectors: i32,
+  lambda: f32,
+  factor: f32,
+): void {
+  const bytes = <usize>lines * LINE;
+  if (lambda === 0) ownDeltas(outputs, targets, deltas, bytes, vectors, factor);
+  else sharedDeltas(head, outputs, mean, targets, deltas, bytes, vectors, lambda, factor);
   if (head === Head.Sigmoid) applySlope(Activation.Sigmoid, deltas, outputs, lines, vectors);
 }

@@ -5,6 +5,7 @@ import { applyHead, Head } from './head';
 import { convertCells, finishAnswer, Mixture, Model, varianceWith } from './model';
 import { memberAt } from './net';
 import { rowProduct } from './row-product';
+import { paddedBytes } from './vector';
 
 @unmanaged
 export class RowScratch {
@@ -32,7 +33,7 @@ function runAlike(members: usize, count: i32, scratch: RowScratch): void {
     const floor = f32x4.splat(floorOf(net.activation, isHidden));
     const inputs = net.layer(depth).inputs;
     const units = net.layer(depth).units;
-    const slot = <usize>vectorsFor(units) * 16;
+    const slot = paddedBytes(units);
     const start = to;
     for (let index = 0; index < count; index++, from += fromSlot, to += slot) {
       const weights = memberAt(members, index).net.layer(depth).weights;

@@ -1,8 +1,8 @@
 // Flat float32 arrays whose size in `bytes` is a multiple of 16.
-import { mulAdd, sumLanes } from './block';
+import { mulAdd, sumLanes, vectorsFor } from './block';
 
 export function paddedBytes(count: i32): usize {
-  return <usize>((count + 3) >> 2) * 16;
+  return <usize>vectorsFor(count) * 16;
 }
 
 export function dot(a: usize, b: usize, bytes: usize): f64 {

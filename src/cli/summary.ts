@@ -1,6 +1,7 @@
 // Models and scores as text for people.
 import { rangeText } from '../api/review.js';
 import { counted, figure, percent } from '../core/wording.js';
+import { hasGroups } from '../model/evaluator.js';
 import type { ColumnInfo, Compression, Scores } from '../model/spec.js';
 import type { ModelInfo } from '../model/types.js';
 import { aligned, printable } from './terminal.js';
@@ -39,9 +40,7 @@ export function compressionText(
   { fromNets, fromParameters, difference, gap }: Compression,
 ): string {
   const member = gap === undefined ? '' : ` (a gap of ${gap.toFixed(3)}, where one of its own nets has 1)`;
-  const remark = columns.some(({ type }) => type === 'group')
-    ? '. With groups that is no fault: compare the two by nonet evaluate'
-    : member;
+  const remark = hasGroups({ columns }) ? '. With groups that is no fault: compare the two by nonet evaluate' : member;
   return [
     `Compressed ${counted(fromNets, 'net')} to ${nets}, and ${counted(fromParameters, 'weight')} to ${parameters.toLocaleString('en')}.`,
     `On made-up rows like yours it differs from the ensemble by ${figure(difference)} RMS${remark}.`,

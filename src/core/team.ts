@@ -80,7 +80,7 @@ export class Team {
   /** Adds `factor` × the gradient on the block from `first`, and returns `factor` × the loss that it differentiates. */
   learnWithLoss(feed: Feed, first: number, factor: number): number {
     const { kernels } = this.heap;
-    const count = this.#rowsInBlock(first, feed.count);
+    const count = this.#rowsInBlock(feed, first);
     const block = feed.block(first, count);
     kernels.learnBlock(this.address, block, count, factor);
     return factor * kernels.lossOfLearnt(this.address, block, count);
@@ -88,7 +88,7 @@ export class Team {
 
   /** The mixture's summed loss on the block from `first`. Its answers go to those places in `answers`. */
   score(feed: Feed, first: number, answers: readonly Float32Array[] = []): number {
-    const count = this.#rowsInBlock(first, feed.count);
+    const count = this.#rowsInBlock(feed, first);
     const loss = this.heap.kernels.scoreBlock(this.address, feed.block(first, count), count);
     const { f32 } = this.heap;
     for (let output = 0; output < answers.length; output++) {
@@ -133,8 +133,8 @@ export class Team {
   }
 
   /** Also counts them as work. */
-  #rowsInBlock(first: number, end: number): number {
-    const count = Math.min(BLOCK_ROWS, end - first);
+  #rowsInBlock(feed: Feed, first: number): number {
+    const count = Math.min(BLOCK_ROWS, feed.count - first);
     this.#rowsSincePause += count;
     return count;
   }

@@ -1,6 +1,5 @@
 import { times } from '../core/arrays.js';
 import { NonetError } from '../core/error.js';
-
 import { areAlike, layersOf, type Net, weightCount } from '../core/net.js';
 import { type Container, damaged, readContainer, requireValid, writeContainer } from './safetensors.js';
 import { isConsistent, isMetadata, type Metadata, type Stack } from './schema.js';

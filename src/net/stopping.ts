@@ -70,7 +70,6 @@ export class Stopping {
   readonly #bestWeights: Float32Array;
   #bestLoss = Infinity;
   #bestCheck = 0;
-  #checks = 0;
 
   constructor(team: Team, examples: number, heldOut: Uint32Array, settings: Settings) {
     const spacing = Math.ceil(heldOut.length / MOST_CHOOSERS);
@@ -94,16 +93,17 @@ export class Stopping {
     const backLoss = yield* answer(team, back.feed, back.latest, step / settings.steps);
     keepIfBest(front, frontLoss, back);
     keepIfBest(back, backLoss, front);
-    if (++this.#checks === 1 || frontLoss + backLoss < this.#bestLoss) {
-      this.#bestLoss = frontLoss + backLoss;
-      this.#bestCheck = this.#checks;
+    const loss = frontLoss + backLoss;
+    const checks = this.#losses.push(loss);
+    if (checks === 1 || loss < this.#bestLoss) {
+      this.#bestLoss = loss;
+      this.#bestCheck = checks;
       team.snapshot(this.#bestWeights);
     }
-    this.#losses.push(frontLoss + backLoss);
     if (settings.mayHurry)
       this.stride = hasStalled(this.#losses, front.feed.count + back.feed.count) ? HURRIED_STRIDE : 1;
     this.#scheduleAfter(step);
-    return this.#checks - this.#bestCheck < (settings.patience ?? Infinity);
+    return checks - this.#bestCheck < (settings.patience ?? Infinity);
   }
 
   restoreBest(): void {
@@ -122,7 +122,7 @@ export class Stopping {
 
   #scheduleAfter(step: number): void {
     const { steps, checkEvery } = this.#settings;
-    const along = (this.#checks + 1) / SPACED_CHECKS;
+    const along = (this.#losses.length + 1) / SPACED_CHECKS;
     const due = checkEvery ? step + checkEvery : Math.round(steps * along * along);
     this.nextCheck = Math.min(steps, Math.max(step + 1, due));
   }

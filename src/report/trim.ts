@@ -1,7 +1,9 @@
 // Keeps a report small, by leaving out what its figures never draw.
+
 import { sum } from '../core/arrays.js';
 import { toDigits } from '../core/wording.js';
 import type { Accuracy, Explanation } from '../explain/types.js';
+import { hasGroups } from '../model/evaluator.js';
 
 const MOST_COLUMNS = 60;
 const MOST_TARGETS = 20;
@@ -43,7 +45,7 @@ export function trimmed(explanation: Explanation): Shown {
   const shown = {
     ...explanation,
     info: { ...info, columns: [] },
-    hasGroups: info.columns.some(({ type }) => type === 'group'),
+    hasGroups: hasGroups(info),
     columns: columns.slice(0, MOST_COLUMNS),
     hiddenColumns: Math.max(0, columns.length - MOST_COLUMNS),
     accuracy: accuracy && {

@@ -1,6 +1,7 @@
 // Chooses the inputs that each column gives. docs/data.md has the recipe.
 import { mean, type Summary, summarise, times } from '../core/arrays.js';
 import type { Field, Input } from '../core/encoder.js';
+import { toDigits } from '../core/wording.js';
 import { UNKNOWN } from '../model/levels.js';
 import type { ColumnInfo } from '../model/spec.js';
 import { inputLevels } from './columns.js';
@@ -17,7 +18,7 @@ const UNBOUNDED = 1e15;
 const YEAR = 365.2425;
 
 /** Seven digits are all that float32 keeps, and they keep the model file small. */
-const short = (value: number): number => Number(value.toPrecision(7));
+const short = (value: number): number => toDigits(value, 7);
 
 function input(operation: Input[0], offset: number, slope: number, low: number, high: number): Input {
   return [operation, short(offset), short(slope), short(low), short(high)];
